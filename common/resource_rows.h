@@ -5,6 +5,7 @@
 
 #include "common/enum_list.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define WAIT_STATUS_UNKNOWN UINT32_MAX
@@ -37,6 +38,18 @@ struct usage {
 enum series_metric {
     SERIES_METRICS(ENUM_CONSTANT)
 };
+
+static inline const char *series_metric_name(enum series_metric metric)
+{
+    static const char *const names[] = {SERIES_METRICS(ENUM_NAME)};
+    return names[metric];
+}
+
+/* True for the metrics of a node and of its GPUs, and false for a process's own. */
+static inline bool series_metric_is_of_node(enum series_metric metric)
+{
+    return metric >= SERIES_NETWORK;
+}
 
 /* The highest value of a memory, or the mean of anything else, in a span of time. The spool counts
  * times from the task's start, and the experiment from the process's. */

@@ -8,15 +8,6 @@
 #include "common/order.h"
 #include "common/resource_rows.h"
 
-static enum series_metric metric_of(const struct series_row *row)
-{
-    static const char *const names[] = {SERIES_METRICS(ENUM_NAME)};
-    enum series_metric metric = 0;
-    while (strcmp(names[metric], row->metric) != 0)
-        metric++;
-    return metric;
-}
-
 /* Rows that compare equal belong to one series, and a sort keeps them in order of time. */
 static int by_process(const void *first, const void *second)
 {
@@ -27,7 +18,8 @@ static int by_process(const void *first, const void *second)
 
 static int by_metric(const void *first, const void *second)
 {
-    return smaller_first(metric_of(first), metric_of(second)) ?: by_process(first, second);
+    const struct series_row *a = first, *b = second;
+    return smaller_first(a->kind, b->kind) ?: by_process(first, second);
 }
 
 /* Drops each series that is zero throughout, and returns their number. A GPU that was never busy is
@@ -37,7 +29,7 @@ static unsigned drop_empty_series(GArray *rows)
     unsigned dropped = 0, kept = 0;
     for (unsigned first = 0, end = 0; first < rows->len; first = end) {
         const struct series_row *series = ROW(rows, series_row, first);
-        bool is_shown = metric_of(series) == SERIES_GPU_BUSY;
+        bool is_shown = series->kind == SERIES_GPU_BUSY;
         for (; end < rows->len && by_process(series, ROW(rows, series_row, end)) == 0; end++)
             is_shown |= ROW(rows, series_row, end)->value > 0;
         dropped += !is_shown;

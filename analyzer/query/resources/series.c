@@ -8,9 +8,8 @@
 static struct series_row row_of(const struct experiment *experiment,
                                 const struct series_point *point)
 {
-    static const char *const names[] = {SERIES_METRICS(ENUM_NAME)};
     const struct process *process = ROW(experiment->processes, process, point->process);
-    bool is_own = point->metric < SERIES_NETWORK;
+    bool is_own = !series_metric_is_of_node(point->metric);
     double origin_s = seconds((double)process->start_ns);
     return (struct series_row){
         .time_s = origin_s + point->end_ms / 1000.0,
@@ -18,7 +17,8 @@ static struct series_row row_of(const struct experiment *experiment,
         .node = experiment_text(experiment, ROW(experiment->nodes, node, process->node)->name),
         .rank = is_own && process->rank != NO_RANK ? (double)process->rank : NAN,
         .pid = is_own ? (double)process->pid : NAN,
-        .metric = names[point->metric],
+        .metric = series_metric_name(point->metric),
+        .kind = point->metric,
         .device = point->device ? experiment_text(experiment, point->device) : NULL,
         .value = point->value,
         .process = point->process,
@@ -52,10 +52,9 @@ struct table *series_table(const struct selection *selection)
     for (guint i = 0; i < experiment->series_points->len; i++) {
         const struct series_point *point = ROW(experiment->series_points, series_point, i);
         struct series_row row = row_of(experiment, point);
-        bool is_selected =
-            point->metric < SERIES_NETWORK
-                ? has_process[point->process]
-                : has_node[ROW(experiment->processes, process, point->process)->node];
+        bool is_selected = series_metric_is_of_node(point->metric)
+                               ? has_node[ROW(experiment->processes, process, point->process)->node]
+                               : has_process[point->process];
         if (is_selected &&
             (!filter->has_window || (row.time_s > filter->from_s && row.start_s < filter->to_s)))
             g_array_append_val(table->rows, row);

@@ -11,6 +11,7 @@ struct series_row {
     double rank, pid; /* unknown for the node's and its GPUs' series */
     const char *metric, *device;
     double value;
+    enum series_metric kind;
     uint32_t process; /* whose task saw it */
 };
 

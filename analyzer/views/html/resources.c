@@ -12,7 +12,6 @@ enum {
 
 static json_t *describe_curves(const struct page_run *run, const GArray *curves)
 {
-    static const char *const metrics[] = {SERIES_METRICS(ENUM_NAME)};
     static const char *const combinations[] = {
         [COMBINE_HIGHEST] = "highest",
         [COMBINE_SUM] = "sum",
@@ -24,11 +23,12 @@ static json_t *describe_curves(const struct page_run *run, const GArray *curves)
         json_t *values = json_array();
         for (unsigned column = 0; column < CURVE_COLUMNS; column++)
             json_array_append_new(values, value_number(rint(curve->values[column])));
-        json_array_append_new(
-            described, json_pack("{ss ss so so}", "metric", metrics[curve->metric], "combination",
-                                 combinations[curve_combination_of(curve->metric)], "device",
-                                 value_text(experiment_text(run->experiment, curve->device)),
-                                 "values", values));
+        json_array_append_new(described,
+                              json_pack("{ss ss so so}", "metric",
+                                        series_metric_name(curve->metric), "combination",
+                                        combinations[curve_combination_of(curve->metric)], "device",
+                                        value_text(experiment_text(run->experiment, curve->device)),
+                                        "values", values));
     }
     return described;
 }
