@@ -10,9 +10,7 @@ static void print_heading(const struct selection *selection, enum format format)
 {
     const struct experiment *experiment = selection->experiment;
     const struct run *run = &experiment->run;
-    double moment_s = seconds((double)run->sampling_end_ns);
-    if (selection->filter.has_window)
-        moment_s = MIN(moment_s, selection->filter.to_s);
+    double moment_s = MIN(seconds((double)run->sampling_end_ns), selection->window.to_s);
     if (format == FORMAT_TEXT)
         text_print_paragraph(
             0, "Where the ranks' main threads were after %.2f s, the odd ones first.", moment_s);

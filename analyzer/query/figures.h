@@ -2,6 +2,8 @@
 #pragma once
 
 #define NS_PER_SECOND 1e9
+#define NS_PER_MILLISECOND 1e6
+#define MS_PER_SECOND 1e3
 
 static inline double seconds(double nanoseconds)
 {

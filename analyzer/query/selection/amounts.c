@@ -83,11 +83,11 @@ const GArray *selection_amounts(const struct selection *selection, uint32_t thre
                                 struct error *error)
 {
     const struct thread *row = ROW(selection->experiment->threads, thread, thread);
-    if (!selection->window)
+    if (!selection->window_ticks)
         return amounts_of_counts(selection, row, error);
     uint32_t count;
-    const uint32_t *contexts = window_ticks_of(selection->window, selection->experiment, thread,
-                                               selection->contexts, &count, error);
+    const uint32_t *contexts = window_ticks_of(selection->window_ticks, selection->experiment,
+                                               thread, selection->contexts, &count, error);
     return contexts ? amounts_of_ticks(selection, row, contexts, count, error) : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* A selection's threads, and their division into scopes. selection.h makes one. */
 #pragma once
 
+#include "analyzer/query/selection/time_window.h"
 #include "analyzer/query/selection/working_threads.h"
 
 enum level {
@@ -22,6 +23,7 @@ struct scope {
 struct selection {
     const struct experiment *experiment;
     struct filter filter;
+    struct time_window window;
     GArray *threads; /* of struct selected_thread, in the experiment's order */
     struct scope whole;
     GArray *shares;         /* of struct share: those of `threads`, and perhaps others */
@@ -32,7 +34,7 @@ struct selection {
     uint64_t part_rows;     /* how many counts and ticks make a part: see parts.h */
 
     /* Private to this folder. */
-    struct window_ticks *window; /* NULL without a time window */
+    struct window_ticks *window_ticks; /* NULL without a time window */
     bool may_have_kernel_samples;
     GArray *amounts, *contexts; /* room for those of one thread */
 };

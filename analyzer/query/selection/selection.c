@@ -157,6 +157,7 @@ struct selection *selection_create(const struct experiment *experiment, const st
     if (filter && filter->last_s > 0)
         selection->filter.from_s =
             MAX(seconds((double)experiment->run.wall_ns) - filter->last_s, 0);
+    selection->window = time_window_of(&experiment->run, &selection->filter);
     selection->threads =
         large_array_new(sizeof(struct selected_thread), experiment->threads->len, false);
     selection->categories = amounts_share_categories(experiment);
@@ -164,7 +165,7 @@ struct selection *selection_create(const struct experiment *experiment, const st
         kernel_shares_may_be_sampled(experiment, selection->categories);
     selection->part_rows = PART_ROWS;
     if (selection->filter.has_window)
-        selection->window = window_ticks_create(experiment, &selection->filter);
+        selection->window_ticks = window_ticks_create(experiment, &selection->window);
     selection->contexts = g_array_new(false, false, sizeof(uint32_t));
     selection->totals = g_array_new(false, false, sizeof(struct total));
     selection->amounts = g_array_new(false, false, sizeof(struct total));
@@ -183,7 +184,7 @@ void selection_destroy(struct selection *selection)
     g_array_unref(selection->totals);
     g_array_unref(selection->amounts);
     g_array_unref(selection->contexts);
-    g_clear_pointer(&selection->window, window_ticks_destroy);
+    g_clear_pointer(&selection->window_ticks, window_ticks_destroy);
     g_free(selection->categories);
     g_free(selection->hidden_functions);
     g_free(selection);

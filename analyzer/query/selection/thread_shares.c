@@ -13,7 +13,7 @@ enum {
 };
 
 static void limit_to_window(struct selected_thread *selected, const struct thread *thread,
-                            const struct filter *filter, const GArray *amounts)
+                            const struct time_window *window, const GArray *amounts)
 {
     double sums[MEASURE_FIRST_COUNTER] = {0};
     for (unsigned i = 0; i < amounts->len; i++)
@@ -23,8 +23,8 @@ static void limit_to_window(struct selected_thread *selected, const struct threa
     selected->samples = sums[MEASURE_SAMPLES];
     selected->unsampled_ns = 0;
     selected->blocked_ns = selected->preempted_ns = NAN;
-    double from_ns = MAX((double)thread->start_ns, filter->from_s * NS_PER_SECOND);
-    double to_ns = MIN((double)thread->end_ns, filter->to_s * NS_PER_SECOND);
+    double from_ns = MAX((double)thread->start_ns, window->from_s * NS_PER_SECOND);
+    double to_ns = MIN((double)thread->end_ns, window->to_s * NS_PER_SECOND);
     /* A row of several threads has gaps between their lives. */
     double alive_share =
         selected->size > 1
@@ -43,11 +43,11 @@ static int add(void *shares, const struct part *part, struct error *error)
         if (!amounts)
             return -1;
         amounts_append_shares(shares, selected->thread, amounts, selection->categories);
-        if (!selection->window)
+        if (!selection->window_ticks)
             continue;
-        window_ticks_keep(selection->window, selected->thread, selection->contexts);
+        window_ticks_keep(selection->window_ticks, selected->thread, selection->contexts);
         limit_to_window(selected, ROW(selection->experiment->threads, thread, selected->thread),
-                        &selection->filter, amounts);
+                        &selection->window, amounts);
     }
     return 0;
 }

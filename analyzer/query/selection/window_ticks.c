@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define MS_PER_SECOND 1e3
-
 enum {
     MOST_KEPT = 64 * 1024 * 1024
 };
@@ -16,23 +14,14 @@ struct kept_ticks {
 };
 
 struct window_ticks {
-    uint64_t from_ms, to_ms;
+    struct time_window span;
     struct kept_ticks *by_thread;
     GArray *contexts; /* its length is all of the room */
     uint64_t used;    /* changed atomically; it may exceed the room */
 };
 
-/* The first time of a tick that is not before the moment. */
-static uint64_t first_ms_from(double moment_s)
-{
-    uint64_t time_ms = (uint64_t)CLAMP(moment_s * MS_PER_SECOND - 1, 0, UINT32_MAX);
-    while (time_ms <= UINT32_MAX && (double)time_ms / MS_PER_SECOND < moment_s)
-        time_ms++;
-    return time_ms;
-}
-
 struct window_ticks *window_ticks_create(const struct experiment *experiment,
-                                         const struct filter *filter)
+                                         const struct time_window *span)
 {
     uint64_t room = 1;
     for (guint i = 0; i < experiment->threads->len && room < MOST_KEPT; i++)
@@ -40,8 +29,7 @@ struct window_ticks *window_ticks_create(const struct experiment *experiment,
     room = MIN(room, MOST_KEPT);
     struct window_ticks *window = g_new(struct window_ticks, 1);
     *window = (struct window_ticks){
-        .from_ms = first_ms_from(filter->from_s),
-        .to_ms = first_ms_from(filter->to_s),
+        .span = *span,
         .by_thread = g_new0(struct kept_ticks, experiment->threads->len),
         .contexts = g_array_set_size(large_array_new(sizeof(uint32_t), room, false), room),
     };
@@ -68,7 +56,7 @@ const uint32_t *window_ticks_of(const struct window_ticks *window,
         return NULL;
     uint32_t *contexts = (uint32_t *)g_array_set_size(room, row->tick_rows + 1)->data, found = 0;
     for (const struct tick *end = ticks + row->tick_rows; ticks < end; ticks++)
-        if (ticks->time_ms >= window->from_ms && ticks->time_ms < window->to_ms)
+        if (time_window_has_tick(&window->span, ticks->time_ms))
             contexts[found++] = ticks->context;
     *count = found;
     return (uint32_t *)g_array_set_size(room, found)->data;

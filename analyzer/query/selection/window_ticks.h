@@ -2,13 +2,12 @@
  * ticks, so they are kept for later passes as far as there is room. */
 #pragma once
 
-#include "analyzer/query/selection/filter.h"
-#include "h5schema/experiment.h"
+#include "analyzer/query/selection/time_window.h"
 
 struct window_ticks;
 
 struct window_ticks *window_ticks_create(const struct experiment *experiment,
-                                         const struct filter *filter);
+                                         const struct time_window *span);
 void window_ticks_destroy(struct window_ticks *window);
 
 /* Returns those that are kept, or else replaces the content of `room`, an array of uint32_t. */

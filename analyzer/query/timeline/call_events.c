@@ -1,7 +1,6 @@
 #include "analyzer/query/timeline/call_events.h"
 
 #define MICROSECONDS_PER_MS 1e3
-#define MICROSECONDS_PER_SECOND 1e6
 #define NS_PER_MICROSECOND 1e3
 
 struct replay {
@@ -41,13 +40,12 @@ static void move_to(struct replay *replay, uint32_t context, double moment_us)
 static void replay_ticks(struct replay *replay, const struct thread *thread,
                          const struct tick *ticks)
 {
-    const struct filter *filter = &replay->frames->selection->filter;
+    const struct time_window *window = &replay->frames->selection->window;
     double tick_us = MAX(thread_tick_ns(thread) / NS_PER_MICROSECOND, 1);
     double end_us = 0;
     for (const struct tick *tick = ticks; tick < ticks + thread->tick_rows; tick++) {
         double moment_us = tick->time_ms * MICROSECONDS_PER_MS;
-        if (filter->has_window && (moment_us < filter->from_s * MICROSECONDS_PER_SECOND ||
-                                   moment_us >= filter->to_s * MICROSECONDS_PER_SECOND))
+        if (!time_window_has_tick(window, tick->time_ms))
             continue;
         double start_us = moment_us - tick_us;
         if (start_us > end_us + tick_us / 2 + MICROSECONDS_PER_MS)

@@ -4,8 +4,6 @@
 #include "analyzer/query/figures.h"
 #include "analyzer/query/selection/kernel_shares.h"
 
-#define NS_PER_MILLISECOND 1e6
-
 enum {
     TICKS_PER_CELL = 6 /* with fewer, a cell would show mostly sampling noise */
 };
@@ -74,14 +72,11 @@ static void divide_time(struct heat_map *map, const struct selection *selection,
                         unsigned most_columns)
 {
     const struct run *run = &selection->experiment->run;
-    const struct filter *filter = &selection->filter;
     map->start_ns = (double)run->sampling_start_ns;
     double end_ns = (double)MIN(run->wall_ns, run->sampling_end_ns);
     double interval_ns = tick_interval_ns(selection, rows, end_ns - map->start_ns);
-    if (filter->has_window) {
-        map->start_ns = MAX(map->start_ns, filter->from_s * NS_PER_SECOND);
-        end_ns = MIN(end_ns, filter->to_s * NS_PER_SECOND);
-    }
+    map->start_ns = MAX(map->start_ns, selection->window.from_s * NS_PER_SECOND);
+    end_ns = MIN(end_ns, selection->window.to_s * NS_PER_SECOND);
     double span_ns = MAX(end_ns - map->start_ns, NS_PER_MILLISECOND);
     map->columns = (unsigned)MAX(MIN(span_ns / (TICKS_PER_CELL * interval_ns), most_columns), 1);
     map->column_ns = span_ns / map->columns;

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-#define MS_PER_SECOND 1e3
-
 /* Curves that are being added up. `weights` has a curve of weights for each in `sums`. */
 struct curve_sums {
     GArray *sums, *weights;
@@ -21,11 +19,9 @@ enum curve_combination curve_combination_of(enum series_metric metric)
 
 struct curve_grid curve_grid_of(const struct selection *selection)
 {
-    const struct filter *filter = &selection->filter;
-    double start_s = filter->has_window ? filter->from_s : 0;
-    double end_s = fmin(seconds((double)selection->experiment->run.wall_ns),
-                        filter->has_window ? filter->to_s : INFINITY);
-    return (struct curve_grid){start_s, fmax(end_s - start_s, 1 / MS_PER_SECOND) / CURVE_COLUMNS};
+    const struct time_window *window = &selection->window;
+    double span_s = fmax(window->to_s - window->from_s, 1 / MS_PER_SECOND);
+    return (struct curve_grid){window->from_s, span_s / CURVE_COLUMNS};
 }
 
 static struct curve_sums sums_create(void)
@@ -73,11 +69,6 @@ static GArray *sums_finish(struct curve_sums *curves, bool (*is_mean)(enum serie
     return curves->sums;
 }
 
-static bool is_of_node(enum series_metric metric)
-{
-    return metric >= SERIES_NETWORK;
-}
-
 /* A point weighs in each column as the part of the column that it covers. */
 static void add_point(struct curve_sums *curves, const struct curve_grid *grid, double origin_s,
                       const struct series_point *point)
@@ -95,7 +86,7 @@ static void add_point(struct curve_sums *curves, const struct curve_grid *grid, 
  * seen, as it moves no bytes in the part of a column in which it does not live. */
 static bool is_mean_over_time(enum series_metric metric)
 {
-    return is_of_node(metric) && curve_combination_of(metric) != COMBINE_HIGHEST;
+    return series_metric_is_of_node(metric) && curve_combination_of(metric) != COMBINE_HIGHEST;
 }
 
 GArray *curves_of_scope(const struct selection *selection, const struct scope *scope)
@@ -122,7 +113,7 @@ GArray *curves_of_scope(const struct selection *selection, const struct scope *s
         const struct series_point *points =
             rows_of_process(experiment->series_points, process, &count);
         for (uint32_t i = 0; i < count; i++)
-            if (is_of_node(points[i].metric) == wants_node)
+            if (series_metric_is_of_node(points[i].metric) == wants_node)
                 add_point(&curves, &grid, origin_s, &points[i]);
     }
     return sums_finish(&curves, is_mean_over_time);

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define MS_PER_SECOND 1e3
-
 struct tick_tree_builder {
     const struct selection *selection;
     const bool *is_detailed;
@@ -61,7 +59,6 @@ static uint32_t node_of(struct tick_tree_builder *builder, uint32_t context)
 static int add_thread(struct tick_tree_builder *builder, uint32_t index, struct error *error)
 {
     const struct selection *selection = builder->selection;
-    const struct filter *filter = &selection->filter;
     const struct thread *thread = ROW(selection->experiment->threads, thread,
                                       ROW(selection->threads, selected_thread, index)->thread);
     const struct tick *ticks = experiment_ticks(selection->experiment, thread, error);
@@ -74,8 +71,7 @@ static int add_thread(struct tick_tree_builder *builder, uint32_t index, struct 
         uint64_t at = block + g_rand_int(builder->random) % tree->stride;
         if (at >= thread->tick_rows)
             break;
-        double moment_s = ticks[at].time_ms / MS_PER_SECOND;
-        if (filter->has_window && (moment_s < filter->from_s || moment_s >= filter->to_s))
+        if (!time_window_has_tick(&selection->window, ticks[at].time_ms))
             continue;
         struct kept_tick tick = {ticks[at].time_ms, node_of(builder, ticks[at].context)};
         g_array_append_val(tree->ticks, tick);

@@ -69,12 +69,11 @@ int positions_find(const struct positions *positions, uint32_t thread_index,
                    struct position *position, struct error *error)
 {
     const struct experiment *experiment = positions->selection->experiment;
-    const struct filter *filter = &positions->selection->filter;
     const struct thread *thread = ROW(experiment->threads, thread, thread_index);
     const struct tick *ticks = experiment_ticks(experiment, thread, error);
     if (!ticks)
         return -1;
-    double end_s = fmin(seconds((double)thread->end_ns), filter->has_window ? filter->to_s : NAN);
+    double end_s = fmin(seconds((double)thread->end_ns), positions->selection->window.to_s);
     const struct last_place *last = positions->last[thread_index];
     double since_s = last ? seconds((double)thread->end_ns - (double)last->age_ns) : end_s;
     if (since_s > end_s)
@@ -83,13 +82,13 @@ int positions_find(const struct positions *positions, uint32_t thread_index,
                                   .is_asleep = last && last->is_asleep};
     for (uint32_t i = thread->tick_rows; i-- > 0;) {
         uint32_t context = ticks[i].context;
-        if (ticks[i].time_ms / 1e3 > end_s || !tells_place(experiment, context))
+        if (ticks[i].time_ms / MS_PER_SECOND > end_s || !tells_place(experiment, context))
             continue;
         if (position->context == NO_ROW)
             position->context = context;
         if (!is_same_place(positions, context, position->context))
             break;
-        since_s = MIN(since_s, ticks[i].time_ms / 1e3);
+        since_s = MIN(since_s, ticks[i].time_ms / MS_PER_SECOND);
         position->ticks++;
         position->data_ticks += moves_data(experiment, context);
     }

@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#define NS_PER_MS 1e6
 #define MOST_UNTHINNED_PERIODS 1.3
 #define LEAST_MPI_SHARE_OF_GAPS 0.7
 #define LEAST_SLEEP_SHARE 0.02
@@ -126,9 +125,7 @@ static struct context_meaning *find_meanings(const struct mpi_job *job)
 static void add_ticks(struct tick_reader *reader, struct mpi_rank *rank, const struct tick *ticks,
                       uint32_t count, const GArray *sleeps)
 {
-    const struct filter *filter = &reader->job->selection->filter;
-    const double from_ms = filter->has_window ? filter->from_s * 1e3 : 0;
-    const double to_ms = filter->has_window ? filter->to_s * 1e3 : INFINITY;
+    const struct time_window window = reader->job->selection->window;
     uint32_t start = count;
     while (start > 0 && !reader->meanings[ticks[start - 1].context].is_initialising)
         start--;
@@ -137,7 +134,7 @@ static void add_ticks(struct tick_reader *reader, struct mpi_rank *rank, const s
     for (uint32_t i = start; i < count; i++) {
         const struct context_meaning *meaning = &reader->meanings[ticks[i].context];
         struct rank_tick tick = {ticks[i].time_ms, meaning->site, meaning->place};
-        if (tick.time_ms < from_ms || tick.time_ms >= to_ms)
+        if (!time_window_has_tick(&window, tick.time_ms))
             continue;
         if (sleeps->len > 0 && end > rank->first_tick) {
             fill_sleep(reader->job, g_array_set_size(reader->ticks, end), sleeps,
@@ -275,7 +272,7 @@ int rank_ticks_read(struct mpi_job *job, struct error *error)
             continue;
         tick_count += thread->tick_rows;
         rank->tick_ns = thread_tick_ns(thread);
-        g_array_append_val(spacings, (double){rank->tick_ns / NS_PER_MS});
+        g_array_append_val(spacings, (double){rank->tick_ns / NS_PER_MILLISECOND});
     }
     job->spacing_ms = fmax(median(spacings), 1);
     if (job->sleeps_in_mpi && !can_place_sleeps(job))

@@ -78,7 +78,7 @@ double stall_seconds(const struct selection *selection)
     const struct experiment *experiment = selection->experiment;
     double wall_s = seconds((double)experiment->run.wall_ns);
     double least_s = MAX(SHORTEST_STALL_S, LEAST_SHARE_OF_RUN * wall_s);
-    bool has_end = !selection->filter.has_window || selection->filter.to_s >= wall_s;
+    bool has_end = selection->window.to_s >= wall_s;
     if (wall_s < least_s || !has_end || selection->threads->len < experiment->threads->len ||
         strstr(experiment_text(experiment, experiment->run.params), "ranks=") ||
         experiment->run.missing_ranks || !may_end_waiting(experiment))

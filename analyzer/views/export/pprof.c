@@ -170,7 +170,7 @@ static void put_value_type(struct pprof_writer *writer, unsigned field, size_t i
 static void put_header(struct pprof_writer *writer)
 {
     const struct run *run = &writer->experiment->run;
-    const struct filter *filter = &writer->selection->filter;
+    const struct time_window *window = &writer->selection->window;
     GString *profile = writer->profile;
     string_index(writer, ""); /* the format wants it first */
     for (size_t i = 0; i < G_N_ELEMENTS(sample_types); i++)
@@ -180,9 +180,8 @@ static void put_header(struct pprof_writer *writer)
     protobuf_put_number(profile, PROFILE_PERIOD, (uint64_t)(NS_PER_SECOND / MAX(run->rate_hz, 1)));
     protobuf_put_number(profile, PROFILE_COMMENT, text_index(writer, run->command));
 
-    double to_ns =
-        fmin(filter->has_window ? filter->to_s * NS_PER_SECOND : INFINITY, (double)run->wall_ns);
-    double from_ns = fmin(filter->has_window ? filter->from_s * NS_PER_SECOND : 0, to_ns);
+    double from_ns = round(window->from_s * NS_PER_SECOND);
+    double to_ns = round(window->to_s * NS_PER_SECOND);
     protobuf_put_number(profile, PROFILE_TIME_NANOS, run->start_unix_ns + (uint64_t)from_ns);
     protobuf_put_number(profile, PROFILE_DURATION_NANOS, (uint64_t)(to_ns - from_ns));
 }

@@ -9,7 +9,6 @@ enum {
     MOST_STEPS = 10,
     MOST_SCOPES = 1000,        /* of all windows together */
     AFFORDABLE_ROWS = 6000000, /* each window reads all ticks and contexts, for each level */
-    MS_PER_SECOND = 1000,
 };
 
 /* The run is cut into equal steps, and every series of successive steps is a window, except the
@@ -84,10 +83,7 @@ static int add_window(json_t *windows, const struct page_run *run, const struct 
 /* In whole milliseconds, so that --time can name it. */
 static double time_of_step(const struct page_run *run, unsigned step, unsigned steps)
 {
-    const struct filter *filter = &run->selection->filter;
-    double start_s = filter->has_window ? filter->from_s : 0;
-    double end_s = seconds((double)run->experiment->run.wall_ns);
-    end_s = filter->has_window ? MIN(end_s, filter->to_s) : end_s;
+    double start_s = run->selection->window.from_s, end_s = run->selection->window.to_s;
     return rint((start_s + (end_s - start_s) * step / steps) * MS_PER_SECOND) / MS_PER_SECOND;
 }
 

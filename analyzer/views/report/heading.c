@@ -54,8 +54,8 @@ void heading_print_run(const struct selection *selection, const struct overview 
                            experiment->run.rate_hz);
     append_collection_limits(line, experiment);
     if (filter->has_window)
-        g_string_append_printf(line, "; only from %g s to %g s", filter->from_s,
-                               MIN(filter->to_s, round(overview->wall_time_s * 1000) / 1000));
+        g_string_append_printf(line, "; only from %g s to %g s", selection->window.from_s,
+                               round(selection->window.to_s * MS_PER_SECOND) / MS_PER_SECOND);
     if (filter->modules)
         g_string_append_printf(line, "; only modules %s", filter->modules);
     if (filter->functions)
