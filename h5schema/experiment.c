@@ -87,6 +87,24 @@ uint64_t experiment_merged_rows(const struct experiment *experiment, enum experi
                                      : experiment_row_count(experiment, table);
 }
 
+static uint64_t unread_rows(const struct experiment *experiment, enum experiment_table table)
+{
+    return experiment->source ? experiment->source->unread_rows[table] : 0;
+}
+
+uint64_t experiment_all_rows(const struct experiment *experiment, enum experiment_table table)
+{
+    return experiment_merged_rows(experiment, table) ?: unread_rows(experiment, table);
+}
+
+int experiment_read_table(const struct experiment *experiment, enum experiment_table table,
+                          struct error *error)
+{
+    if (experiment_merged_rows(experiment, table) > 0 || unread_rows(experiment, table) == 0)
+        return 0;
+    return experiment->source->read_table((struct experiment *)experiment, table, error);
+}
+
 struct row_store *experiment_new_store(struct experiment *experiment, enum experiment_table table)
 {
     return row_store_create(g_array_get_element_size(experiment_array(experiment, table)),

@@ -327,7 +327,7 @@ struct plain_byte {
     X(MODULE_SPREADS, module_spreads, spread, TABLE_IS_STORED_RESULT)                              \
     X(CATEGORY_SPREADS, category_spreads, spread, TABLE_IS_STORED_RESULT)                          \
     X(MPI_CALL_SPREADS, mpi_call_spreads, spread, TABLE_IS_STORED_RESULT)                          \
-    X(SHARES, shares, share, TABLE_IS_STORED_RESULT)                                               \
+    X(SHARES, shares, share, TABLE_IS_STORED_RESULT | TABLE_STAYS_IN_FILE)                         \
     FURTHER_h5schema_tables(X)
 
 #define EXPERIMENT_TABLE_ID(id, name, row, flags) EXPERIMENT_##id,
@@ -341,12 +341,17 @@ enum experiment_table {
     EXPERIMENT_TABLE_COUNT,
 };
 
+struct experiment;
+
 /* Supplies the rows of the tables that stay in an experiment's file. */
 struct row_source {
     const void *(*fetch)(struct row_source *source, enum experiment_table table, uint64_t first,
                          uint64_t count, struct error *error);
+    int (*read_table)(struct experiment *experiment, enum experiment_table table,
+                      struct error *error);
     struct row_source *(*share)(struct row_source *source); /* for a view */
     void (*close)(struct row_source *source);
+    const uint64_t *unread_rows; /* by table: how many are only in the file */
 };
 
 struct experiment {
@@ -384,6 +389,13 @@ uint64_t experiment_row_count(const struct experiment *experiment, enum experime
 /* How many rows a table has in memory or in its store. Those left in a file are not counted. */
 uint64_t experiment_merged_rows(const struct experiment *experiment, enum experiment_table table);
 
+/* How many rows of a table experiment_fetch can supply, with those that are left in the file. */
+uint64_t experiment_all_rows(const struct experiment *experiment, enum experiment_table table);
+
+/* Fills the array of a table that stays in the file, unless that is done. No view may be open. */
+int experiment_read_table(const struct experiment *experiment, enum experiment_table table,
+                          struct error *error);
+
 /* Returns an empty store for the table, which the caller fills and then gives to the experiment.
  * That frees the table's earlier store. */
 struct row_store *experiment_new_store(struct experiment *experiment, enum experiment_table table);
@@ -399,10 +411,9 @@ static inline const char *experiment_text(const struct experiment *experiment, t
     return experiment->text->data + text;
 }
 
-/* `counts`, `ticks`, `loop_measures`, `lines` and `code` can be huge, so they stay in the file and
- * their arrays are empty. Read them through these functions. The rows are valid until more of the
- * same table are read. NULL means that the file is damaged or unreadable. Reading in order is
- * fastest. */
+/* Tables that can be huge, such as `counts` and `ticks`, stay in the file, and their arrays are
+ * empty. Read them through these functions. The rows are valid until more of the same table are
+ * read. NULL means that the file is damaged or unreadable. Reading in order is fastest. */
 const void *experiment_fetch(const struct experiment *experiment, enum experiment_table table,
                              uint64_t first, uint64_t count, struct error *error);
 const struct count *experiment_counts(const struct experiment *experiment,

@@ -15,7 +15,7 @@ struct open_file {
     char *path;
     hid_t id;
     struct stored_table tables[EXPERIMENT_TABLE_COUNT];
-    uint64_t row_counts[EXPERIMENT_TABLE_COUNT];
+    uint64_t row_counts[EXPERIMENT_TABLE_COUNT], unread_rows[EXPERIMENT_TABLE_COUNT];
 };
 
 /* The chunks of a table that stays in the file which were read last. */
@@ -101,23 +101,6 @@ static void close_reader(struct row_source *source)
     g_free(reader);
 }
 
-static struct row_source *share_reader(struct row_source *source);
-
-static struct row_source *create_reader(struct open_file *file, bool owns_file)
-{
-    struct file_reader *reader = g_new(struct file_reader, 1);
-    *reader = (struct file_reader){.source = {fetch_rows, share_reader, close_reader},
-                                   .file = file,
-                                   .owns_file = owns_file,
-                                   .buffers = chunk_buffers_create()};
-    return &reader->source;
-}
-
-static struct row_source *share_reader(struct row_source *source)
-{
-    return create_reader(((struct file_reader *)source)->file, false);
-}
-
 static bool start_piece(void *data, unsigned slot)
 {
     struct table_reading *reading = data;
@@ -142,9 +125,8 @@ static int read_piece(void *data, unsigned slot, struct error *error)
                              error);
 }
 
-static int read_whole_table(struct table_reading *reading, struct open_file *file,
-                            enum experiment_table table, struct experiment *experiment,
-                            struct error *error)
+static int read_whole_table(struct open_file *file, enum experiment_table table,
+                            struct experiment *experiment, struct error *error)
 {
     static const struct pipeline_stages stages = {start_piece, read_piece, NULL};
     struct stored_table *stored = &file->tables[table];
@@ -152,34 +134,67 @@ static int read_whole_table(struct table_reading *reading, struct open_file *fil
         return error_set(error, "\"run\" does not have exactly one row");
     if (stored->row_count >= NO_ROW)
         return error_set(error, "\"%s\" has too many rows", schema[table].name);
-    reading->stored = stored;
-    reading->rows = table == EXPERIMENT_RUN
-                        ? (void *)&experiment->run
-                        : experiment_make_rows(experiment, table, stored->row_count);
-    reading->row_size = schema[table].row_size;
-    reading->next_row = 0;
+    struct table_reading reading = {
+        .stored = stored,
+        .rows = table == EXPERIMENT_RUN
+                    ? (void *)&experiment->run
+                    : experiment_make_rows(experiment, table, stored->row_count),
+        .row_size = schema[table].row_size,
+    };
     bool is_large = stored->row_count > PIECE_CHUNKS * stored->chunk_rows;
-    return pipeline_run(&stages, reading, is_large && !stored->has_unknown_names, error);
+    int result = pipeline_run(&stages, &reading, is_large && !stored->has_unknown_names, error);
+    for (unsigned slot = 0; slot < PIPELINE_SLOTS; slot++)
+        chunk_buffers_destroy(reading.pieces[slot].buffers);
+    return result;
+}
+
+static int read_remaining_table(struct experiment *experiment, enum experiment_table table,
+                                struct error *error)
+{
+    struct open_file *file = ((struct file_reader *)experiment->source)->file;
+    if (read_whole_table(file, table, experiment, error) < 0 ||
+        validate_table(experiment, table, file->row_counts, error) < 0) {
+        experiment_make_rows(experiment, table, 0);
+        return identify_damage(file->path, error);
+    }
+    file->unread_rows[table] = 0;
+    return 0;
+}
+
+static struct row_source *share_reader(struct row_source *source);
+
+static struct row_source *create_reader(struct open_file *file, bool owns_file)
+{
+    struct file_reader *reader = g_new(struct file_reader, 1);
+    *reader = (struct file_reader){
+        .source = {fetch_rows, read_remaining_table, share_reader, close_reader, file->unread_rows},
+        .file = file,
+        .owns_file = owns_file,
+        .buffers = chunk_buffers_create(),
+    };
+    return &reader->source;
+}
+
+static struct row_source *share_reader(struct row_source *source)
+{
+    return create_reader(((struct file_reader *)source)->file, false);
 }
 
 static int read_tables(struct open_file *file, uint64_t version, struct experiment *experiment,
                        struct error *error)
 {
-    struct table_reading reading = {0};
-    int result = 0;
-    for (enum experiment_table table = 0; result == 0 && table < EXPERIMENT_TABLE_COUNT; table++) {
+    for (enum experiment_table table = 0; table < EXPERIMENT_TABLE_COUNT; table++) {
         struct stored_table *stored = &file->tables[table];
-        result = stored_table_open(stored, file->id, version, &schema[table], error);
+        if (stored_table_open(stored, file->id, version, &schema[table], error) < 0)
+            return -1;
         file->row_counts[table] = stored->row_count;
         /* Rows with unknown values must be found, and dealt with, before any query runs. */
-        bool stays_in_file =
-            (schema[table].flags & TABLE_STAYS_IN_FILE) && !stored->has_unknown_names;
-        if (result == 0 && !stays_in_file)
-            result = read_whole_table(&reading, file, table, experiment, error);
+        if ((schema[table].flags & TABLE_STAYS_IN_FILE) && !stored->has_unknown_names)
+            file->unread_rows[table] = stored->row_count;
+        else if (read_whole_table(file, table, experiment, error) < 0)
+            return -1;
     }
-    for (unsigned slot = 0; slot < PIPELINE_SLOTS; slot++)
-        chunk_buffers_destroy(reading.pieces[slot].buffers);
-    return result;
+    return 0;
 }
 
 static int refuse_as_newer(const struct open_file *file, enum experiment_table table,

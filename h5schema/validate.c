@@ -41,8 +41,8 @@ static int check_piece(void *data, unsigned slot, struct error *error)
     return 0;
 }
 
-static int check_table(const struct experiment *experiment, enum experiment_table table,
-                       const uint64_t *row_counts, struct error *error)
+int validate_table(const struct experiment *experiment, enum experiment_table table,
+                   const uint64_t *row_counts, struct error *error)
 {
     static const struct pipeline_stages stages = {start_piece, check_piece, NULL};
     struct table_check check = {.experiment = experiment,
@@ -69,7 +69,7 @@ int validate_experiment(const struct experiment *experiment,
         !has_all_or_no_rows(experiment->loop_spreads, experiment->loops))
         return error_set(error, "the spreads do not match the functions and loops");
     for (enum experiment_table table = 0; table < EXPERIMENT_TABLE_COUNT; table++)
-        if (check_table(experiment, table, row_counts, error) < 0)
+        if (validate_table(experiment, table, row_counts, error) < 0)
             return -1;
     return 0;
 }
@@ -92,5 +92,5 @@ bool validate_table_in_memory(const struct experiment *experiment, enum experime
     uint64_t row_counts[EXPERIMENT_TABLE_COUNT];
     count_rows(experiment, row_counts);
     struct error ignored;
-    return check_table(experiment, table, row_counts, &ignored) == 0;
+    return validate_table(experiment, table, row_counts, &ignored) == 0;
 }

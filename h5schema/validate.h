@@ -10,3 +10,7 @@ int validate_experiment(const struct experiment *experiment,
 /* The same for an experiment of which nothing stays in a file. */
 int validate_in_memory(const struct experiment *experiment, struct error *error);
 bool validate_table_in_memory(const struct experiment *experiment, enum experiment_table table);
+
+/* Checks the rows of one table that are in memory. */
+int validate_table(const struct experiment *experiment, enum experiment_table table,
+                   const uint64_t *row_counts, struct error *error);

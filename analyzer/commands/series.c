@@ -51,9 +51,11 @@ static void print_text(struct table *table)
         text_print_paragraph(0, "Series of zeros left out: %u (--format=csv has all)", dropped);
 }
 
-static void print_series(const struct selection *selection, enum format format)
+static int print_series(const struct selection *selection, enum format format, struct error *error)
 {
-    struct table *table = series_table(selection);
+    struct table *table = series_table(selection, error);
+    if (!table)
+        return -1;
     if (format == FORMAT_TEXT) {
         print_text(table);
     } else {
@@ -61,6 +63,7 @@ static void print_series(const struct selection *selection, enum format format)
         records_print(stdout, format, table);
     }
     table_destroy(table);
+    return 0;
 }
 
 static int run_series(const struct arguments *arguments)
@@ -70,11 +73,10 @@ static int run_series(const struct arguments *arguments)
     if (filter_from_arguments(&filter, arguments, &error) < 0)
         return fail_usage(arguments, &error);
     struct selection *selection = open_selection(arguments->operands->pdata[0], &filter, &error);
-    int status = selection ? EXIT_OK : fail(&error);
-    if (selection)
-        print_series(selection, arguments_choice(arguments, "format"));
+    int result =
+        selection ? print_series(selection, arguments_choice(arguments, "format"), &error) : -1;
     close_selection(selection);
-    return status;
+    return result < 0 ? fail(&error) : EXIT_OK;
 }
 
 static const struct command_option options[] = {

@@ -43,10 +43,7 @@ static int store_sums(struct experiment *experiment, struct selection *selection
     costs_list(sums.costs, experiment->totals);
     costs_destroy(sums.costs);
     for (enum grouping_kind kind = 0; kind < GROUP_BY_FRAME; kind++) {
-        GArray *stored =
-            g_array_set_size(spreads_stored(groupings[kind]), groupings[kind]->groups->len);
-        for (uint32_t group = 0; group < stored->len; group++)
-            *ROW(stored, spread, group) = spreads_of_group(sums.spreads[kind], group);
+        spreads_list_by_group(sums.spreads[kind], spreads_stored(experiment, kind));
         spreads_destroy(sums.spreads[kind]);
         grouping_destroy(groupings[kind]);
     }

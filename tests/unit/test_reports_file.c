@@ -1,4 +1,5 @@
 /* The experiment file: what is written comes back, and damage is never taken for data. */
+#include "analyzer/query/resources/rows.h"
 #include "analyzer/query/stored.h"
 #include "h5schema/file.h"
 #include "h5schema/schema.h"
@@ -32,6 +33,18 @@ static void assert_same_rows(enum experiment_table table, const void *first, con
                                 schema[table].columns[i].size);
         }
     }
+}
+
+static bool compare_whole_table(const struct experiment *written, const struct experiment *read,
+                                enum experiment_table table)
+{
+    size_t count = experiment_row_count(written, table);
+    assert_int_equal(experiment_all_rows(read, table), count);
+    if (experiment_read_table(read, table, &error) < 0)
+        return false;
+    assert_int_equal(experiment_row_count(read, table), count);
+    assert_same_rows(table, experiment_rows(written, table), experiment_rows(read, table), count);
+    return true;
 }
 
 /* False when a part that stayed in the file cannot be read. */
@@ -69,6 +82,9 @@ static bool compare(const struct experiment *written, const struct experiment *r
         assert_same_rows(EXPERIMENT_CODE, code, experiment_code(written, body, &error),
                          body->code_size);
     }
+    for (enum experiment_table table = 0; table < EXPERIMENT_TABLE_COUNT; table++)
+        if (!compare_whole_table(written, read, table))
+            return false;
     return true;
 }
 
@@ -97,6 +113,37 @@ static void what_is_written_comes_back(void **state G_GNUC_UNUSED)
         struct experiment *read = experiment_read(path, &error);
         assert_non_null(read);
         assert_true(compare(written, read));
+        experiment_destroy(read);
+        experiment_destroy(written);
+    }
+}
+
+/* Each point's value is its row. */
+static void check_series(void *next_row, const struct series_point *points, uint32_t count)
+{
+    assert_int_equal(count, points->end_ms);
+    for (uint32_t i = 0; i < count; i++)
+        assert_int_equal(points[i].value, (*(uint32_t *)next_row)++);
+}
+
+static void each_process_series_is_visited_whole(void **state G_GNUC_UNUSED)
+{
+    static const uint32_t sizes[] = {256, 1, 20000, 0, 255, 512};
+    for (uint32_t seed = 0; seed < G_N_ELEMENTS(sizes); seed++) {
+        struct experiment *written = random_experiment(seed, 50);
+        GArray *points = written->series_points;
+        for (uint32_t process = 0; process < written->processes->len; process++) {
+            uint32_t size = sizes[(seed + process) % G_N_ELEMENTS(sizes)];
+            for (uint32_t i = 0; i < size; i++) {
+                struct series_point point = {process, .end_ms = size, .value = points->len};
+                g_array_append_val(points, point);
+            }
+        }
+        assert_int_equal(experiment_write(written, path, &error), 0);
+        struct experiment *read = experiment_read(path, &error);
+        uint32_t visited = 0;
+        assert_int_equal(series_visit_processes(read, check_series, &visited, &error), 0);
+        assert_int_equal(visited, points->len);
         experiment_destroy(read);
         experiment_destroy(written);
     }
@@ -162,6 +209,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_cover_their_structs),
         cmocka_unit_test(what_is_written_comes_back),
+        cmocka_unit_test(each_process_series_is_visited_whole),
         cmocka_unit_test(damage_is_refused_or_harmless),
         cmocka_unit_test(an_inconsistent_experiment_is_not_written),
         cmocka_unit_test(a_failed_write_names_its_cause_and_leaves_nothing),

@@ -645,6 +645,29 @@ static void blocks_spare_the_counts(void **state G_GNUC_UNUSED)
     assert_true(tried > 0);
 }
 
+/* The counts are wiped after the heading's pass, so the rankings cannot make one of their own. */
+static void one_pass_serves_the_heading_and_the_rankings(void **state G_GNUC_UNUSED)
+{
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        struct experiment *counted = measured_experiment(seed), *stored = measured_experiment(seed);
+        query_store_totals_always(stored, 0);
+        struct filter filter = {.ranks = {2, {{0, 0}, {2, 9}}}};
+        struct selection *expected = selection_create(counted, &filter, &error);
+        struct selection *actual = selection_create(stored, &filter, &error);
+        ranking_destroy(ranking_create(actual, GROUP_BY_FUNCTION, LEVEL_CLUSTER));
+        ranking_destroy(ranking_create(actual, GROUP_BY_LOOP, LEVEL_CLUSTER));
+        assert_int_equal(overview_compute(actual, &(struct overview){0}, &error), 0);
+        for (guint i = 0; i < stored->threads->len; i++)
+            ROW(stored->threads, thread, i)->count_rows = 0;
+        assert_same_sums(expected, actual, GROUP_BY_FUNCTION);
+        assert_same_sums(expected, actual, GROUP_BY_LOOP);
+        selection_destroy(expected);
+        selection_destroy(actual);
+        experiment_destroy(counted);
+        experiment_destroy(stored);
+    }
+}
+
 static void whatever_passes_validation_can_be_queried(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -676,6 +699,7 @@ int main(void)
         cmocka_unit_test(stored_results_give_what_the_counts_do),
         cmocka_unit_test(parts_and_blocks_give_what_one_pass_does),
         cmocka_unit_test(blocks_spare_the_counts),
+        cmocka_unit_test(one_pass_serves_the_heading_and_the_rankings),
         cmocka_unit_test(whatever_passes_validation_can_be_queried),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

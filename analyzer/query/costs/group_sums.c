@@ -2,6 +2,7 @@
 
 #include "analyzer/query/costs/entries.h"
 #include "analyzer/query/costs/thread_sums.h"
+#include "analyzer/query/costs/whole_sums.h"
 #include "analyzer/query/figures.h"
 #include "analyzer/query/selection/stored_checks.h"
 
@@ -43,17 +44,15 @@ void group_sums_destroy(struct group_sums *sums)
 static bool may_be_stored(const struct grouping *grouping)
 {
     const struct filter *filter = &grouping->selection->filter;
-    const GArray *stored = spreads_stored(grouping);
+    const GArray *stored = spreads_stored(grouping->selection->experiment, grouping->kind);
     return stored && stored->len == grouping->groups->len &&
            !(grouping_omits_idle_sleep(grouping) && (filter->modules || filter->functions));
 }
 
-static bool whole_run_is_stored(const struct grouping *grouping, const struct scope *scope)
+void group_sums_announce(const struct group_sums *sums)
 {
-    const struct experiment *experiment = grouping->selection->experiment;
-    return experiment->totals->len > 0 && scope_is_everything(grouping->selection, scope) &&
-           stored_spreads_hold(experiment, scope_thread(grouping->selection, scope, 0),
-                               &scope->threshold);
+    if (may_be_stored(sums->grouping))
+        whole_sums_announce(sums->grouping->selection, sums->grouping->kind);
 }
 
 static struct group_sum *sum_of(struct group_sums *sums, uint32_t group)
@@ -109,17 +108,17 @@ static bool has_any_amount(const struct group_sum *sum)
     return false;
 }
 
-/* Ranks the groups of the costs, with the spreads from `stored`, or else those that were gathered.
+/* Ranks the groups of the costs, with the spreads from `known`, or else those that were gathered.
  * Returns false if those are not the spreads of these groups. Functions and loops are the file's
  * own rows, but all other groups depend on rules and filters. */
-static bool rank_groups(struct group_sums *sums, const GArray *stored)
+static bool rank_groups(struct group_sums *sums, const GArray *known)
 {
     bool do_agree = true;
     add_contexts(sums);
     for (unsigned i = sums->ranked->len; i-- > 0;) {
         struct group_sum *sum = sums->ranked->pdata[i];
         sum->spread =
-            stored ? *ROW(stored, spread, sum->group) : spreads_of_group(sums->spreads, sum->group);
+            known ? *ROW(known, spread, sum->group) : spreads_of_group(sums->spreads, sum->group);
         do_agree &= stored_sums_agree(sum->spread.total_ns, sum->own[MEASURE_TIME_NS]);
         if (!grouping_omits_idle_sleep(sums->grouping))
             continue;
@@ -147,12 +146,16 @@ const GPtrArray *group_sums_compute(struct group_sums *sums, const struct scope 
                                     struct error *error)
 {
     const struct grouping *grouping = sums->grouping;
-    if (may_be_stored(grouping)) {
-        bool is_whole = whole_run_is_stored(grouping, scope);
-        if ((is_whole ? costs_gather(sums->costs, scope, error)
-                      : gather_threads(sums, scope, BLOCKS_READ, error)) < 0)
+    if (may_be_stored(grouping) && scope_is_whole(grouping->selection, scope)) {
+        const GArray *spreads = whole_sums_spreads(grouping->selection, grouping->kind, error);
+        if (!spreads || costs_gather(sums->costs, scope, error) < 0)
             return NULL;
-        if (rank_groups(sums, is_whole ? spreads_stored(grouping) : NULL))
+        if (rank_groups(sums, spreads))
+            return sums->ranked;
+    } else if (may_be_stored(grouping)) {
+        if (gather_threads(sums, scope, BLOCKS_READ, error) < 0)
+            return NULL;
+        if (rank_groups(sums, NULL))
             return sums->ranked;
     }
     if (gather_threads(sums, scope, BLOCKS_UNUSED, error) < 0)

@@ -219,9 +219,15 @@ struct spread spreads_of_group(const struct spreads *spreads, uint32_t group)
     };
 }
 
-GArray *spreads_stored(const struct grouping *grouping)
+void spreads_list_by_group(const struct spreads *spreads, GArray *rows)
 {
-    const struct experiment *experiment = grouping->selection->experiment;
+    g_array_set_size(rows, spreads->grouping->groups->len);
+    for (uint32_t group = 0; group < rows->len; group++)
+        *ROW(rows, spread, group) = spreads_of_group(spreads, group);
+}
+
+GArray *spreads_stored(const struct experiment *experiment, enum grouping_kind kind)
+{
     GArray *const tables[GROUP_BY_FRAME + 1] = {
         [GROUP_BY_FUNCTION] = experiment->function_spreads,
         [GROUP_BY_LOOP] = experiment->loop_spreads,
@@ -231,5 +237,5 @@ GArray *spreads_stored(const struct grouping *grouping)
         [GROUP_BY_CATEGORY] = experiment->category_spreads,
         [GROUP_BY_MPI_CALL] = experiment->mpi_call_spreads,
     };
-    return tables[grouping->kind];
+    return tables[kind];
 }

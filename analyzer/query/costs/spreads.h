@@ -26,8 +26,11 @@ void spreads_list(const struct spreads *spreads, GArray *rows);
  */
 struct spread spreads_of_group(const struct spreads *spreads, uint32_t group);
 
+/* Replaces the content of `rows` by a struct spread for each group. */
+void spreads_list_by_group(const struct spreads *spreads, GArray *rows);
+
 /* The experiment's table of stored spreads for this kind of grouping, or NULL by frame. */
-GArray *spreads_stored(const struct grouping *grouping);
+GArray *spreads_stored(const struct experiment *experiment, enum grouping_kind kind);
 
 /* MPI's own threads sleep in MPI for the whole run. The program does not wait for them, so these
  * groupings leave out the sleep of threads that are not working. */

@@ -29,6 +29,8 @@ struct ranking *ranking_create(const struct selection *selection, enum grouping_
     ranking->selection = selection;
     ranking->grouping = grouping_create(selection, kind);
     ranking->sums = group_sums_create(ranking->grouping);
+    if (level == LEVEL_CLUSTER)
+        group_sums_announce(ranking->sums);
     ranking->table = ranking_table_create(selection, kind, level);
     if (kind == GROUP_BY_LOOP)
         ranking->loops = loop_cells_create(experiment, ranking->table);

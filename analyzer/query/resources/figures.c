@@ -3,6 +3,7 @@
 #include "analyzer/query/figures.h"
 #include "analyzer/query/resources/growth.h"
 #include "analyzer/query/resources/rows.h"
+#include "common/message.h"
 
 #include <math.h>
 
@@ -12,6 +13,13 @@
 struct memory_change {
     uint64_t time_ns;
     double bytes;
+};
+
+/* What is taken from the series, in one pass over them. */
+struct series_figures {
+    const struct experiment *experiment;
+    double *growth_bytes_per_s; /* by process */
+    struct gpu_use *gpus;       /* by row of the experiment's */
 };
 
 static double or_unknown(uint64_t value)
@@ -27,7 +35,7 @@ static int by_time(const void *first, const void *second)
 }
 
 static struct node_memory memory_of_node(const struct selection *selection,
-                                         const struct scope *scope)
+                                         const struct scope *scope, const double *growths)
 {
     const struct experiment *experiment = selection->experiment;
     g_autoptr(GArray) processes = scope_processes(selection, scope);
@@ -39,7 +47,7 @@ static struct node_memory memory_of_node(const struct selection *selection,
             MAX(end_ns,
                 ROW(experiment->processes, process, g_array_index(processes, uint32_t, i))->end_ns);
     for (guint i = 0; i < processes->len; i++) {
-        uint32_t row = g_array_index(processes, uint32_t, i), count;
+        uint32_t row = g_array_index(processes, uint32_t, i);
         const struct process *process = ROW(experiment->processes, process, row);
         const struct usage *usage = usage_of_process(experiment, row);
         memory.node = process->node;
@@ -51,10 +59,9 @@ static struct node_memory memory_of_node(const struct selection *selection,
         memory.limit_bytes = fmin(memory.limit_bytes, or_unknown(usage->memory_limit_bytes));
         memory.requested_bytes =
             fmax(memory.requested_bytes, or_unknown(usage->requested_memory_bytes));
-        const struct series_point *points = rows_of_process(experiment->series_points, row, &count);
         /* A process that ends early gives its memory back. */
         if (process->end_ns >= end_ns / 4 * 3 && !process->joined_processes)
-            memory.growth_bytes_per_s += steady_growth(points, count);
+            memory.growth_bytes_per_s += growths[row];
     }
     if (isnan(memory.limit_bytes))
         memory.limit_bytes = memory.requested_bytes;
@@ -67,10 +74,11 @@ static struct node_memory memory_of_node(const struct selection *selection,
     return memory;
 }
 
-static void add_nodes(struct resource_figures *figures, const struct selection *selection)
+static void add_nodes(struct resource_figures *figures, const struct selection *selection,
+                      const double *growths)
 {
     for (struct scope scope = {0}; selection_next_scope(selection, LEVEL_NODE, &scope);) {
-        struct node_memory memory = memory_of_node(selection, &scope);
+        struct node_memory memory = memory_of_node(selection, &scope, growths);
         if (memory.peak_bytes > fmax(figures->fullest.peak_bytes, 0))
             figures->fullest = memory;
         if (memory.growth_bytes_per_s > figures->fastest_growing.growth_bytes_per_s)
@@ -91,7 +99,8 @@ static void add_usage(struct resource_figures *figures, const struct usage *usag
     figures->is_io_exact &= usage->has_all_io != 0;
 }
 
-static struct gpu_use use_of_gpu(const struct experiment *experiment, const struct gpu *gpu)
+static struct gpu_use use_of_gpu(const struct experiment *experiment, const struct gpu *gpu,
+                                 const struct series_point *points, uint32_t count)
 {
     struct gpu_use use = {
         .node = ROW(experiment->processes, process, gpu->process)->node,
@@ -101,12 +110,9 @@ static struct gpu_use use_of_gpu(const struct experiment *experiment, const stru
         .energy_j = gpu->has_energy ? (double)gpu->energy_mj / 1000 : NAN,
     };
     double busy = 0, joules = 0, powered_s = 0;
-    uint32_t count;
-    const struct series_point *points =
-        rows_of_process(experiment->series_points, gpu->process, &count);
     for (uint32_t i = 0; i < count; i++) {
         const struct series_point *point = &points[i];
-        double span_s = (point->end_ms - point->start_ms) / 1000.0;
+        double span_s = (point->end_ms - point->start_ms) / MS_PER_SECOND;
         if (point->device != gpu->device)
             continue;
         if (point->metric == SERIES_GPU_BUSY) {
@@ -126,8 +132,30 @@ static struct gpu_use use_of_gpu(const struct experiment *experiment, const stru
     return use;
 }
 
+static void add_series(void *data, const struct series_point *points, uint32_t count)
+{
+    const struct series_figures *series = data;
+    const struct experiment *experiment = series->experiment;
+    series->growth_bytes_per_s[points->process] = steady_growth(points, count);
+    uint32_t gpu_count;
+    const struct gpu *gpus = rows_of_process(experiment->gpus, points->process, &gpu_count);
+    for (uint32_t i = 0; i < gpu_count; i++)
+        series->gpus[&gpus[i] - ROW(experiment->gpus, gpu, 0)] =
+            use_of_gpu(experiment, &gpus[i], points, count);
+}
+
+static void read_series(struct series_figures *series)
+{
+    const struct experiment *experiment = series->experiment;
+    for (guint i = 0; i < experiment->gpus->len; i++)
+        series->gpus[i] = use_of_gpu(experiment, ROW(experiment->gpus, gpu, i), NULL, 0);
+    struct error error;
+    if (series_visit_processes(experiment, add_series, series, &error) < 0)
+        message_warning("the growth of memory and the use of GPUs are incomplete: %s", error.text);
+}
+
 static void add_processes(struct resource_figures *figures, const struct selection *selection,
-                          const struct scope *whole)
+                          const struct scope *whole, const struct gpu_use *gpus)
 {
     const struct experiment *experiment = selection->experiment;
     g_autoptr(GArray) processes = scope_processes(selection, whole);
@@ -140,11 +168,9 @@ static void add_processes(struct resource_figures *figures, const struct selecti
         if (usage)
             add_usage(figures, usage);
     }
-    for (guint i = 0; i < experiment->gpus->len; i++) {
-        struct gpu_use use = use_of_gpu(experiment, ROW(experiment->gpus, gpu, i));
-        if (has_node[use.node])
-            g_array_append_val(figures->gpus, use);
-    }
+    for (guint i = 0; i < experiment->gpus->len; i++)
+        if (has_node[gpus[i].node])
+            g_array_append_vals(figures->gpus, &gpus[i], 1);
 }
 
 static bool is_whole_step(const struct summary *summary, const struct scope *whole)
@@ -201,14 +227,18 @@ static void *compute(const struct summary *summary)
         .read_calls = NAN,
         .write_calls = NAN,
     };
-    if (selection->filter.has_window || selection->experiment->usages->len == 0)
+    const struct experiment *experiment = selection->experiment;
+    if (selection->filter.has_window || experiment->usages->len == 0)
         return figures;
+    g_autofree double *growths = g_new0(double, experiment->processes->len);
+    g_autofree struct gpu_use *gpus = g_new(struct gpu_use, experiment->gpus->len);
+    read_series(&(struct series_figures){experiment, growths, gpus});
     struct scope whole = selection_whole(selection);
-    add_processes(figures, selection, &whole);
-    add_nodes(figures, selection);
+    add_processes(figures, selection, &whole, gpus);
+    add_nodes(figures, selection, growths);
     figures->is_whole_step = is_whole_step(summary, &whole);
     if (figures->is_whole_step)
-        add_cpus(figures, selection->experiment);
+        add_cpus(figures, experiment);
     memory_table_fill(figures->holders, selection, &whole);
     struct costs *costs = costs_create(selection);
     struct error ignored; /* the summary has read the same counts */

@@ -3,6 +3,10 @@
 #include "common/libraries.h"
 #include "common/patterns.h"
 
+enum {
+    USUAL_POINTS = 256 /* of a process, at most */
+};
+
 /* The first row whose process is not below that one. */
 static uint32_t lower_bound(const GArray *table, uint32_t process)
 {
@@ -28,6 +32,38 @@ const void *rows_of_process(const GArray *table, uint32_t process, uint32_t *cou
     return *count ? table->data + first * size : NULL;
 }
 
+/* The points from row `first` on that belong to one process. */
+static const struct series_point *fetch_series(const struct experiment *experiment, uint64_t first,
+                                               uint32_t *count, struct error *error)
+{
+    uint64_t rest = experiment_all_rows(experiment, EXPERIMENT_SERIES_POINTS) - first;
+    *count = 0;
+    for (uint64_t wanted = USUAL_POINTS;; wanted *= 2) {
+        uint64_t fetched = MIN(wanted, rest);
+        const struct series_point *points =
+            experiment_fetch(experiment, EXPERIMENT_SERIES_POINTS, first, fetched, error);
+        while (points && *count < fetched && points[*count].process == points->process)
+            ++*count;
+        if (!points || *count < wanted)
+            return points;
+    }
+}
+
+int series_visit_processes(const struct experiment *experiment, series_visitor *visit, void *data,
+                           struct error *error)
+{
+    uint64_t rows = experiment_all_rows(experiment, EXPERIMENT_SERIES_POINTS);
+    for (uint64_t first = 0; first < rows;) {
+        uint32_t count;
+        const struct series_point *points = fetch_series(experiment, first, &count, error);
+        if (!points)
+            return -1;
+        visit(data, points, count);
+        first += count;
+    }
+    return 0;
+}
+
 const struct usage *usage_of_process(const struct experiment *experiment, uint32_t process)
 {
     uint32_t count;
@@ -38,8 +74,7 @@ GArray *scope_processes(const struct selection *selection, const struct scope *s
 {
     GArray *processes = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t i = 0, last = NO_ROW; i < scope->count; i++) {
-        uint32_t thread = scope_thread(selection, scope, i)->thread;
-        uint32_t process = ROW(selection->experiment->threads, thread, thread)->process;
+        uint32_t process = scope_thread(selection, scope, i)->process;
         if (process != last)
             g_array_append_val(processes, process);
         last = process;

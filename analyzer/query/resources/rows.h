@@ -5,8 +5,14 @@
 
 #define BYTES_PER_MIB 1048576.0
 
-/* The rows of one process, in any of those tables. */
+/* The rows of one process, in any of those tables that is in memory. */
 const void *rows_of_process(const GArray *table, uint32_t process, uint32_t *count);
+
+/* Calls `visit` with the series of each process that has any, in order. The table stays in the
+ * file meanwhile. */
+typedef void series_visitor(void *data, const struct series_point *points, uint32_t count);
+int series_visit_processes(const struct experiment *experiment, series_visitor *visit, void *data,
+                           struct error *error);
 
 /* NULL for a process that was not measured. */
 const struct usage *usage_of_process(const struct experiment *experiment, uint32_t process);

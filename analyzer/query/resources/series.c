@@ -5,6 +5,12 @@
 
 #include <math.h>
 
+struct series_choice {
+    const struct selection *selection;
+    const bool *has_process, *has_node;
+    GArray *rows;
+};
+
 static struct series_row row_of(const struct experiment *experiment,
                                 const struct series_point *point)
 {
@@ -12,8 +18,8 @@ static struct series_row row_of(const struct experiment *experiment,
     bool is_own = !series_metric_is_of_node(point->metric);
     double origin_s = seconds((double)process->start_ns);
     return (struct series_row){
-        .time_s = origin_s + point->end_ms / 1000.0,
-        .start_s = origin_s + point->start_ms / 1000.0,
+        .time_s = origin_s + point->end_ms / MS_PER_SECOND,
+        .start_s = origin_s + point->start_ms / MS_PER_SECOND,
         .node = experiment_text(experiment, ROW(experiment->nodes, node, process->node)->name),
         .rank = is_own && process->rank != NO_RANK ? (double)process->rank : NAN,
         .pid = is_own ? (double)process->pid : NAN,
@@ -25,7 +31,23 @@ static struct series_row row_of(const struct experiment *experiment,
     };
 }
 
-struct table *series_table(const struct selection *selection)
+static void add_process(void *data, const struct series_point *points, uint32_t count)
+{
+    const struct series_choice *choice = data;
+    const struct experiment *experiment = choice->selection->experiment;
+    const struct filter *filter = &choice->selection->filter;
+    if (!choice->has_node[ROW(experiment->processes, process, points->process)->node])
+        return;
+    for (const struct series_point *point = points; point < points + count; point++) {
+        if (!series_metric_is_of_node(point->metric) && !choice->has_process[point->process])
+            continue;
+        struct series_row row = row_of(experiment, point);
+        if (!filter->has_window || (row.time_s > filter->from_s && row.start_s < filter->to_s))
+            g_array_append_val(choice->rows, row);
+    }
+}
+
+struct table *series_table(const struct selection *selection, struct error *error)
 {
     static const struct column columns[] = {
         TABLE_COLUMN(series_row, time_s, COLUMN_SECONDS, "Time(s)", 0),
@@ -38,7 +60,6 @@ struct table *series_table(const struct selection *selection)
         TABLE_COLUMN(series_row, start_s, COLUMN_SECONDS, NULL, 0),
     };
     const struct experiment *experiment = selection->experiment;
-    const struct filter *filter = &selection->filter;
     struct table *table = table_create(sizeof(struct series_row));
     TABLE_ADD_COLUMNS(table, columns);
     struct scope whole = selection_whole(selection);
@@ -49,15 +70,8 @@ struct table *series_table(const struct selection *selection)
         uint32_t process = g_array_index(processes, uint32_t, i);
         has_process[process] = has_node[ROW(experiment->processes, process, process)->node] = true;
     }
-    for (guint i = 0; i < experiment->series_points->len; i++) {
-        const struct series_point *point = ROW(experiment->series_points, series_point, i);
-        struct series_row row = row_of(experiment, point);
-        bool is_selected = series_metric_is_of_node(point->metric)
-                               ? has_node[ROW(experiment->processes, process, point->process)->node]
-                               : has_process[point->process];
-        if (is_selected &&
-            (!filter->has_window || (row.time_s > filter->from_s && row.start_s < filter->to_s)))
-            g_array_append_val(table->rows, row);
-    }
+    struct series_choice choice = {selection, has_process, has_node, table->rows};
+    if (series_visit_processes(experiment, add_process, &choice, error) < 0)
+        g_clear_pointer(&table, table_destroy);
     return table;
 }

@@ -16,4 +16,4 @@ struct series_row {
 };
 
 /* By process, and in order of time within each series. */
-struct table *series_table(const struct selection *selection);
+struct table *series_table(const struct selection *selection, struct error *error);

@@ -26,12 +26,12 @@ struct selection {
     struct time_window window;
     GArray *threads; /* of struct selected_thread, in the experiment's order */
     struct scope whole;
-    GArray *shares;         /* of struct share: those of `threads`, and perhaps others */
-    uint8_t *categories;    /* by context: that of the share which its time goes to */
-    bool *hidden_functions; /* their rows are left out; their time stays in the totals */
-    GData *results;         /* what a query keeps so as to compute it only once */
-    GArray *totals;         /* of struct total: those of `whole`, once they have been added up */
-    uint64_t part_rows;     /* how many counts and ticks make a part: see parts.h */
+    GArray *shares;                    /* of struct share: those of `threads`, and perhaps others */
+    uint8_t *categories;               /* by context: that of the share which its time goes to */
+    bool has_category[CATEGORY_COUNT]; /* whether any function of the experiment has it */
+    bool *hidden_functions;            /* their rows are left out; their time stays in the totals */
+    GData *results;                    /* what a query keeps so as to compute it only once */
+    uint64_t part_rows;                /* how many counts and ticks make a part: see parts.h */
 
     /* Private to this folder. */
     struct window_ticks *window_ticks; /* NULL without a time window */
@@ -60,6 +60,12 @@ bool scope_thread_is_working(const struct selection *selection, const struct sco
 /* True when none of its threads is a working thread of `whole`, as in launchers and helpers. */
 bool scope_is_idle(const struct selection *selection, const struct scope *scope,
                    const struct scope *whole);
+
+/* True when the scope has all of the selection's threads. */
+static inline bool scope_is_whole(const struct selection *selection, const struct scope *scope)
+{
+    return scope->count == selection->threads->len;
+}
 
 /* True when the scope is every thread for the whole run, which the stored totals describe. */
 bool scope_is_everything(const struct selection *selection, const struct scope *scope);

@@ -114,6 +114,19 @@ static int explain_no_threads(const struct experiment *experiment, struct error 
                      ranks, launches, launches == 1 ? "" : "es");
 }
 
+static int find_shares(struct selection *selection, struct error *error)
+{
+    const struct experiment *experiment = selection->experiment;
+    if (selection->filter.has_window || experiment->totals->len == 0)
+        return thread_shares_compute(selection, error);
+    if (experiment_read_table(experiment, EXPERIMENT_SHARES, error) < 0)
+        return -1;
+    if (!stored_shares_hold(experiment, selection->categories))
+        return thread_shares_compute(selection, error);
+    selection->shares = g_array_ref(experiment->shares);
+    return 0;
+}
+
 static int select_threads(struct selection *selection, struct error *error)
 {
     const struct experiment *experiment = selection->experiment;
@@ -133,9 +146,7 @@ static int select_threads(struct selection *selection, struct error *error)
             first[count++] = describe_thread(experiment, i);
     }
     g_array_set_size(selection->threads, count);
-    if (!filter->has_window && stored_shares_hold(experiment, selection->categories))
-        selection->shares = g_array_ref(experiment->shares);
-    else if (thread_shares_compute(selection, error) < 0)
+    if (find_shares(selection, error) < 0)
         return -1;
     assign_roles(selection);
     selection_next_scope(selection, LEVEL_CLUSTER, &selection->whole);
@@ -161,13 +172,14 @@ struct selection *selection_create(const struct experiment *experiment, const st
     selection->threads =
         large_array_new(sizeof(struct selected_thread), experiment->threads->len, false);
     selection->categories = amounts_share_categories(experiment);
+    for (guint i = 0; i < experiment->functions->len; i++)
+        selection->has_category[ROW(experiment->functions, function, i)->category] = true;
     selection->may_have_kernel_samples =
         kernel_shares_may_be_sampled(experiment, selection->categories);
     selection->part_rows = PART_ROWS;
     if (selection->filter.has_window)
         selection->window_ticks = window_ticks_create(experiment, &selection->window);
     selection->contexts = g_array_new(false, false, sizeof(uint32_t));
-    selection->totals = g_array_new(false, false, sizeof(struct total));
     selection->amounts = g_array_new(false, false, sizeof(struct total));
     if (hide_functions(selection, error) < 0 || select_threads(selection, error) < 0)
         g_clear_pointer(&selection, selection_destroy);
@@ -181,7 +193,6 @@ void selection_destroy(struct selection *selection)
     g_datalist_clear(&selection->results);
     g_array_unref(selection->threads);
     g_clear_pointer(&selection->shares, g_array_unref);
-    g_array_unref(selection->totals);
     g_array_unref(selection->amounts);
     g_array_unref(selection->contexts);
     g_clear_pointer(&selection->window_ticks, window_ticks_destroy);

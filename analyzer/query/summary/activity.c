@@ -120,17 +120,16 @@ static void leave_out_sleep(struct breakdown *times)
 
 GArray *activity_by_thread(const struct selection *selection)
 {
-    g_autoptr(GArray) breakdowns = breakdown_by_thread(selection);
-    GArray *activities = large_array_new(sizeof(struct activity), breakdowns->len, false);
+    GArray *activities = large_array_new(sizeof(struct activity), selection->threads->len, false);
     struct scope whole = selection_whole(selection);
     for (uint32_t i = 0; i < whole.count; i++) {
         const struct selected_thread *thread = scope_thread(selection, &whole, i);
-        struct breakdown *times = ROW(breakdowns, breakdown, i);
+        struct breakdown times = breakdown_of_thread(selection, thread);
         if (selection->filter.has_window)
-            complete_window(times, thread->elapsed_ns);
+            complete_window(&times, thread->elapsed_ns);
         if (thread->is_helper)
-            leave_out_sleep(times);
-        struct activity activity = describe(times);
+            leave_out_sleep(&times);
+        struct activity activity = describe(&times);
         activity.is_working = scope_thread_is_working(selection, &whole, i);
         activity.is_helper = thread->is_helper;
         g_array_append_val(activities, activity);

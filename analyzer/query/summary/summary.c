@@ -134,8 +134,6 @@ static int find_excesses(struct summary *summary, const struct scope *whole, str
 
 static int judge_code(struct summary *summary, const struct scope *whole, struct error *error)
 {
-    summary->functions = ranking_create(summary->selection, GROUP_BY_FUNCTION, LEVEL_CLUSTER);
-    summary->loops = ranking_create(summary->selection, GROUP_BY_LOOP, LEVEL_CLUSTER);
     summary->work = work_of_scope(summary->selection, whole, error);
     if (!summary->work || ranking_compute(summary->functions, whole, error) < 0 ||
         ranking_compute(summary->loops, whole, error) < 0)
@@ -151,6 +149,8 @@ struct summary *summary_create(const struct selection *selection, struct error *
     summary->selection = selection;
     summary->parts = g_hash_table_new(NULL, NULL);
     summary->mpi_calls = g_array_new(false, true, sizeof(struct mpi_call));
+    summary->functions = ranking_create(selection, GROUP_BY_FUNCTION, LEVEL_CLUSTER);
+    summary->loops = ranking_create(selection, GROUP_BY_LOOP, LEVEL_CLUSTER);
     struct scope whole = selection_whole(selection);
     if (overview_compute(selection, &summary->overview, error) < 0 ||
         judge_threads(summary, &whole, error) < 0 || find_excesses(summary, &whole, error) < 0 ||

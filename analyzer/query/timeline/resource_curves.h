@@ -1,4 +1,5 @@
-/* The series of memory, I/O, the network and GPUs, brought onto one grid of time. */
+/* The series of memory, I/O, the network and GPUs, brought onto one grid of time. The caller
+ * must first bring `series_points` into memory, with experiment_read_table. */
 #pragma once
 
 #include "analyzer/query/selection/selection.h"

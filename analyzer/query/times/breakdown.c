@@ -2,7 +2,6 @@
 
 #include "analyzer/query/figures.h"
 #include "analyzer/query/selection/amounts.h"
-#include "h5schema/large_array.h"
 
 #include <math.h>
 
@@ -40,9 +39,8 @@ static double fit_sleep(struct breakdown *breakdown)
     return scale < 1 ? 0 : breakdown->blocked_ns - placed_ns;
 }
 
-/* `seen` says which categories any function of the experiment has. */
 static void complete(struct breakdown *breakdown, const struct selected_thread *thread,
-                     bool is_rank, const bool *seen)
+                     bool is_rank, const bool *has_category)
 {
     breakdown->cpu_ns = thread->cpu_ns;
     breakdown->system_ns = thread->system_ns;
@@ -59,40 +57,24 @@ static void complete(struct breakdown *breakdown, const struct selected_thread *
     breakdown->mpi_wait_ns = mpi->time_ns * stretch + mpi->blocked_ns;
     breakdown->omp_wait_ns = omp->time_ns * stretch + omp->blocked_ns;
 
-    bool may_use_mpi = was_in(breakdown, CATEGORY_MPI) || (is_rank && seen[CATEGORY_MPI]);
+    bool may_use_mpi = was_in(breakdown, CATEGORY_MPI) || (is_rank && has_category[CATEGORY_MPI]);
     if (may_use_mpi)
         breakdown->maybe_mpi_ns = breakdown_unplaced_cpu_ns(breakdown);
-    if (may_use_mpi || seen[CATEGORY_OMP])
+    if (may_use_mpi || has_category[CATEGORY_OMP])
         breakdown->maybe_waiting_ns =
             breakdown_unplaced_cpu_ns(breakdown) * stretch + MAX(unplaced_sleep_ns, 0);
 }
 
-static void find_seen_categories(const struct experiment *experiment, bool seen[CATEGORY_COUNT])
+struct breakdown breakdown_of_thread(const struct selection *selection,
+                                     const struct selected_thread *thread)
 {
-    for (unsigned i = 0; i < experiment->functions->len; i++)
-        seen[ROW(experiment->functions, function, i)->category] = true;
-}
-
-/* `breakdown` is zeroed. */
-static void describe_thread(struct breakdown *breakdown, const struct selection *selection,
-                            uint32_t index, const bool *seen)
-{
-    const struct selected_thread *thread = ROW(selection->threads, selected_thread, index);
+    struct breakdown breakdown = {0};
     for (uint32_t share = 0; share < thread->share_count; share++)
-        add_share(breakdown, &thread->shares[share]);
-    complete(breakdown, thread, thread_process(selection->experiment, thread->thread)->is_rank,
-             seen);
-}
-
-GArray *breakdown_by_thread(const struct selection *selection)
-{
-    bool seen[CATEGORY_COUNT] = {false};
-    find_seen_categories(selection->experiment, seen);
-    GArray *by_thread = large_array_new(sizeof(struct breakdown), selection->threads->len, true);
-    g_array_set_size(by_thread, selection->threads->len);
-    for (unsigned i = 0; i < selection->threads->len; i++)
-        describe_thread(ROW(by_thread, breakdown, i), selection, i, seen);
-    return by_thread;
+        add_share(&breakdown, &thread->shares[share]);
+    complete(&breakdown, thread,
+             ROW(selection->experiment->processes, process, thread->process)->is_rank,
+             selection->has_category);
+    return breakdown;
 }
 
 static void add_cpu_time(struct breakdown *sum, const struct breakdown *part)
@@ -120,22 +102,14 @@ static void add_elapsed_time(struct breakdown *sum, const struct breakdown *part
     sum->maybe_waiting_ns += part->maybe_waiting_ns;
 }
 
-struct breakdown breakdown_of_scope(const struct selection *selection, const GArray *by_thread,
-                                    const struct scope *scope)
+struct breakdown breakdown_of_scope(const struct selection *selection, const struct scope *scope)
 {
     struct breakdown sum = {0};
-    bool seen[CATEGORY_COUNT] = {false};
-    if (!by_thread)
-        find_seen_categories(selection->experiment, seen);
     for (uint32_t i = 0; i < scope->count; i++) {
-        struct breakdown own = {0};
-        if (!by_thread)
-            describe_thread(&own, selection, scope->first + i, seen);
-        const struct breakdown *part =
-            by_thread ? ROW(by_thread, breakdown, scope->first + i) : &own;
-        add_cpu_time(&sum, part);
+        struct breakdown own = breakdown_of_thread(selection, scope_thread(selection, scope, i));
+        add_cpu_time(&sum, &own);
         if (scope_thread_is_working(selection, scope, i))
-            add_elapsed_time(&sum, part);
+            add_elapsed_time(&sum, &own);
     }
     return sum;
 }

@@ -39,14 +39,12 @@ static inline double breakdown_unplaced_cpu_ns(const struct breakdown *breakdown
     return breakdown->unattributed_ns + breakdown->unsampled_ns;
 }
 
-/* A struct breakdown for each of selection->threads. */
-GArray *breakdown_by_thread(const struct selection *selection);
+struct breakdown breakdown_of_thread(const struct selection *selection,
+                                     const struct selected_thread *thread);
 
 /* Adds up a scope. CPU time is that of all its threads. Figures that include time off the CPU are
- * of its working threads only, because idle threads that sleep all run long would dominate them.
- * `by_thread` may be NULL, which saves its memory when only one scope is wanted. */
-struct breakdown breakdown_of_scope(const struct selection *selection, const GArray *by_thread,
-                                    const struct scope *scope);
+ * of its working threads only, because idle threads that sleep all run long would dominate them. */
+struct breakdown breakdown_of_scope(const struct selection *selection, const struct scope *scope);
 
 /* Percentages of a breakdown's elapsed time. */
 struct elapsed_shares {

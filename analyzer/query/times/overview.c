@@ -94,7 +94,7 @@ int overview_compute(const struct selection *selection, struct overview *overvie
 {
     const struct experiment *experiment = selection->experiment;
     struct scope whole = selection_whole(selection);
-    struct breakdown breakdown = breakdown_of_scope(selection, NULL, &whole);
+    struct breakdown breakdown = breakdown_of_scope(selection, &whole);
     *overview = (struct overview){
         .is_complete = experiment->run.is_complete,
         .nodes = count_scopes(selection, LEVEL_NODE),

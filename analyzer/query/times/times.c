@@ -60,7 +60,6 @@ static struct times_row describe(const struct selection *selection, const struct
 struct table *times_table(const struct selection *selection, enum level level,
                           bool with_idle_scopes)
 {
-    g_autoptr(GArray) by_thread = breakdown_by_thread(selection);
     struct table *table = table_create(sizeof(struct times_row));
     add_columns(table, level);
     struct scope whole = selection_whole(selection);
@@ -68,7 +67,7 @@ struct table *times_table(const struct selection *selection, enum level level,
         if (!with_idle_scopes && scope_is_idle(selection, &scope, &whole))
             continue;
 
-        struct breakdown times = breakdown_of_scope(selection, by_thread, &scope);
+        struct breakdown times = breakdown_of_scope(selection, &scope);
         struct times_row *row = table_add_row(table);
         *row = describe(selection, &scope, &times);
         double joined = scope_cells_joined(&row->scope, level);

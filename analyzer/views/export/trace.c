@@ -80,9 +80,11 @@ static int print_threads(struct tracer *tracer, struct error *error)
 }
 
 /* A counter keeps its value until its next event, so each is set at the start of its span. */
-static void print_series(struct tracer *tracer)
+static int print_series(struct tracer *tracer, struct error *error)
 {
-    struct table *table = series_table(tracer->selection);
+    struct table *table = series_table(tracer->selection, error);
+    if (!table)
+        return -1;
     g_autoptr(GString) name = g_string_new("");
     for (guint i = 0; i < table->rows->len; i++) {
         const struct series_row *row = table_row(table, i);
@@ -94,6 +96,7 @@ static void print_series(struct tracer *tracer)
                 llround(row->start_s * 1e6), name->str, row->value);
     }
     table_destroy(table);
+    return 0;
 }
 
 int export_trace(FILE *stream, const struct selection *selection, struct error *error)
@@ -109,10 +112,10 @@ int export_trace(FILE *stream, const struct selection *selection, struct error *
     struct tracer tracer = {stream, selection, frames, names, "", false};
     fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", stream);
     int result = print_threads(&tracer, error);
-    if (result == 0) {
-        print_series(&tracer);
+    if (result == 0)
+        result = print_series(&tracer, error);
+    if (result == 0)
         fputs("\n]}\n", stream);
-    }
     grouping_destroy(frames);
     return result;
 }

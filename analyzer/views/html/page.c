@@ -93,7 +93,7 @@ static json_t *describe_run(const struct page_run *run, const char *name, const 
         {"startup_frames", flames_describe_startup(run)},
         {"rank_timeline", describe_timeline(run, LEVEL_PROCESS, error)},
         {"thread_timeline", describe_timeline(run, LEVEL_THREAD, error)},
-        {"resources", resources_describe(run)},
+        {"resources", resources_describe(run, error)},
         {"roofs", roofs_describe(run)},
         {"topology", topology_describe(run)},
         {"hot_code", hot_code_describe(run, error)},

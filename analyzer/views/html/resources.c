@@ -46,8 +46,10 @@ static void add_scopes(json_t *scopes, const struct page_run *run, const GArray 
     }
 }
 
-json_t *resources_describe(const struct page_run *run)
+json_t *resources_describe(const struct page_run *run, struct error *error)
 {
+    if (experiment_read_table(run->experiment, EXPERIMENT_SERIES_POINTS, error) < 0)
+        return NULL;
     unsigned most_processes = page_run_limit(run, MOST_PROCESSES);
     g_autoptr(GArray) processes = run->loads[LEVEL_PROCESS]->len <= most_processes
                                       ? g_array_copy(run->loads[LEVEL_PROCESS])

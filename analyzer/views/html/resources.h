@@ -3,4 +3,4 @@
 
 #include "analyzer/views/html/page_run.h"
 
-json_t *resources_describe(const struct page_run *run);
+json_t *resources_describe(const struct page_run *run, struct error *error);

@@ -3,14 +3,6 @@
 #include "analyzer/query/waiting/causes.h"
 #include "analyzer/views/report/waiting_query.h"
 
-static bool has_openmp_code(const struct experiment *experiment)
-{
-    for (unsigned i = 0; i < experiment->functions->len; i++)
-        if (ROW(experiment->functions, function, i)->category == CATEGORY_OMP)
-            return true;
-    return false;
-}
-
 static int compute(void *data, const struct scope *scope, struct error *error)
 {
     struct waiting_query *query = data;
@@ -35,6 +27,6 @@ struct view cause_view(const struct selection *selection, enum level level)
     view.title = "Code that others wait for";
     view.if_none = "No wait can be traced to code that ran here.";
     view.compute = compute;
-    ((struct waiting_query *)view.query)->uses_openmp = has_openmp_code(selection->experiment);
+    ((struct waiting_query *)view.query)->uses_openmp = selection->has_category[CATEGORY_OMP];
     return view;
 }
