@@ -110,6 +110,29 @@ static bool is_all_zero(const char *bytes, size_t count)
     return bytes[0] == 0 && memcmp(bytes, bytes + 1, count - 1) == 0;
 }
 
+static inline uint32_t join_bytes(const uint8_t *planes, size_t plane_size)
+{
+    return planes[0] | planes[plane_size] << 8 | planes[2 * plane_size] << 16 |
+           (uint32_t)planes[3 * plane_size] << 24;
+}
+
+/* Joins four planes into a word of each row. The fixed batches let the compiler use vectors. */
+static void unshuffle_words(const uint8_t *planes, size_t plane_size, char *cells, size_t row_size,
+                            size_t count)
+{
+    uint32_t words[16];
+    size_t row = 0;
+    for (; row + G_N_ELEMENTS(words) <= count; row += G_N_ELEMENTS(words)) {
+        for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+            words[i] = join_bytes(planes + row + i, plane_size);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+            *(uint32_t *)(cells + (row + i) * row_size) = words[i];
+    }
+    for (; row < count; row++)
+        *(uint32_t *)(cells + row * row_size) = join_bytes(planes + row, plane_size);
+}
+
 void storage_unshuffle(const struct schema_column *column, const char *bytes, size_t chunk_rows,
                        char *rows, size_t row_size, size_t count)
 {
@@ -117,12 +140,10 @@ void storage_unshuffle(const struct schema_column *column, const char *bytes, si
         memcpy(rows, bytes, count);
         return;
     }
-    for (unsigned byte = 0; byte < column->size; byte++, bytes += chunk_rows) {
-        if (is_all_zero(bytes, count)) /* as the high bytes of most columns are */
-            continue;
-        char *target = rows + column->offset + byte;
-#pragma GCC unroll 8
-        for (size_t row = 0; row < count; row++)
-            target[row * row_size] = bytes[row];
+    for (unsigned byte = 0; byte < column->size; byte += sizeof(uint32_t)) {
+        const char *planes = bytes + byte * chunk_rows;
+        if (!is_all_zero(planes, sizeof(uint32_t) * chunk_rows)) /* as many high words are */
+            unshuffle_words((const uint8_t *)planes, chunk_rows, rows + column->offset + byte,
+                            row_size, count);
     }
 }

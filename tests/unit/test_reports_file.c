@@ -94,6 +94,8 @@ static void columns_cover_their_structs(void **state G_GNUC_UNUSED)
     for (enum experiment_table table = 0; table < EXPERIMENT_TABLE_COUNT; table++) {
         unsigned size = 0, alignment = 1;
         for (unsigned i = 0; i < schema[table].column_count; i++) {
+            /* The reader unshuffles whole words, except in a table of plain bytes. */
+            assert_true(schema[table].row_size == 1 || schema[table].columns[i].size % 4 == 0);
             size += schema[table].columns[i].size;
             alignment = MAX(alignment, schema[table].columns[i].size);
         }
