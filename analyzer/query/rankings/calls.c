@@ -2,7 +2,9 @@
 
 #include "analyzer/query/costs/frame_tree.h"
 #include "analyzer/query/figures.h"
+#include "common/order.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Time that relates a function to another frame, such as a caller or callee. For a chain, `other`
@@ -149,6 +151,27 @@ static void add_node(struct calls *calls, uint32_t index)
         add_edge(calls, holder, RELATION_INLINED, node->frame, NO_ROW, node->own_ns, &node->call);
 }
 
+/* Sorting the edges is most of the work, so those of functions with too little own time to be shown
+ * are dropped first. */
+static void drop_minor_functions(struct calls *calls)
+{
+    guint function_count = calls->selection->experiment->functions->len;
+    if (calls->function_limit >= function_count)
+        return;
+    GArray *edges = calls->edges;
+    g_autofree double *own_ns = g_new0(double, function_count);
+    for (guint i = 0; i < edges->len; i++)
+        if (ROW(edges, call_edge, i)->relation == RELATION_SELF)
+            own_ns[ROW(edges, call_edge, i)->function] += ROW(edges, call_edge, i)->time_ns;
+    g_autofree double *sorted_ns = g_memdup2(own_ns, function_count * sizeof *own_ns);
+    qsort(sorted_ns, function_count, sizeof *sorted_ns, largest_double_first);
+    guint kept = 0;
+    for (guint i = 0; i < edges->len; i++)
+        if (own_ns[ROW(edges, call_edge, i)->function] >= sorted_ns[calls->function_limit - 1])
+            *ROW(edges, call_edge, kept++) = *ROW(edges, call_edge, i);
+    g_array_set_size(edges, kept);
+}
+
 static int compare_identities(const void *first, const void *second)
 {
     return memcmp(first, second, offsetof(struct call_edge, time_ns));
@@ -293,6 +316,7 @@ int calls_compute(struct calls *calls, const struct scope *scope, struct error *
     calls->holders = g_renew(uint32_t, calls->holders, calls->tree->nodes->len);
     for (uint32_t node = 0; node < calls->tree->nodes->len; node++)
         add_node(calls, node);
+    drop_minor_functions(calls);
     join_equal_edges(calls->edges);
 
     g_autoptr(GArray) totals = rank_functions(calls->edges);

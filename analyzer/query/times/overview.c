@@ -5,36 +5,23 @@
 
 #include <math.h>
 
-static uint32_t count_scopes(const struct selection *selection, enum level level)
-{
-    uint32_t count = 0;
-    for (struct scope scope = {0}; selection_next_scope(selection, level, &scope);)
-        count++;
-    return count;
-}
-
-static uint32_t count_processes(const struct selection *selection)
-{
-    uint32_t count = 0;
-    for (struct scope scope = {0}; selection_next_scope(selection, LEVEL_PROCESS, &scope);)
-        count +=
-            1 + thread_process(selection->experiment, scope_thread(selection, &scope, 0)->thread)
-                    ->joined_processes;
-    return count;
-}
-
-/* Counts distinct rank numbers. Each mpirun line numbers its ranks from 0, so several processes may
+/* Ranks count by their numbers. Each mpirun line numbers its ranks from 0, so several processes may
  * share one. */
-static uint32_t count_ranks(const struct selection *selection)
+static void count_processes(const struct selection *selection, struct overview *overview)
 {
     g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
-    for (struct scope scope = {0}; selection_next_scope(selection, LEVEL_PROCESS, &scope);) {
-        const struct process *process =
-            thread_process(selection->experiment, scope_thread(selection, &scope, 0)->thread);
+    const struct process *last = NULL;
+    for (guint i = 0; i < selection->threads->len; i++) {
+        const struct process *process = ROW(selection->experiment->processes, process,
+                                            ROW(selection->threads, selected_thread, i)->process);
+        if (process == last)
+            continue;
+        overview->nodes += !last || process->node != last->node;
+        overview->processes += 1 + process->joined_processes;
         if (process->rank != NO_RANK)
-            g_hash_table_add(ranks, GUINT_TO_POINTER(process->rank));
+            overview->ranks += g_hash_table_add(ranks, GUINT_TO_POINTER(process->rank));
+        last = process;
     }
-    return g_hash_table_size(ranks);
 }
 
 static void count_samples(const struct selection *selection, const struct scope *whole,
@@ -97,9 +84,6 @@ int overview_compute(const struct selection *selection, struct overview *overvie
     struct breakdown breakdown = breakdown_of_scope(selection, &whole);
     *overview = (struct overview){
         .is_complete = experiment->run.is_complete,
-        .nodes = count_scopes(selection, LEVEL_NODE),
-        .ranks = count_ranks(selection),
-        .processes = count_processes(selection),
         .threads = whole.threads,
         .working_threads = whole.working_threads,
         .samples = whole.samples,
@@ -116,6 +100,7 @@ int overview_compute(const struct selection *selection, struct overview *overvie
         overview->category_pct[category] =
             percent(breakdown.categories[category].time_ns, breakdown.cpu_ns);
     breakdown_mpi_pct_range(&breakdown, overview->mpi_pct_range);
+    count_processes(selection, overview);
     count_samples(selection, &whole, overview);
     return weigh_unknown_code(selection, &whole, overview, error);
 }

@@ -2,6 +2,7 @@
 
 #include "analyzer/query/figures.h"
 #include "analyzer/query/waiting/stored_lateness.h"
+#include "h5schema/large_array.h"
 
 #include <math.h>
 #include <string.h>
@@ -241,10 +242,20 @@ static int add_launch(struct lateness *lateness, const struct selection *wanted,
     return result;
 }
 
-static int by_thread(const void *first, const void *second)
+/* A large job has millions of blames, so they are counted into place. Those of one thread keep
+ * their order. */
+static GArray *sort_by_thread(const GArray *blames, uint32_t thread_count)
 {
-    return larger_first(((const struct blame *)second)->thread,
-                        ((const struct blame *)first)->thread);
+    g_autofree uint32_t *next = g_new0(uint32_t, thread_count + 1);
+    for (guint i = 0; i < blames->len; i++)
+        next[ROW(blames, blame, i)->thread + 1]++;
+    for (uint32_t thread = 1; thread < thread_count; thread++)
+        next[thread] += next[thread - 1];
+    GArray *sorted = large_array_new(sizeof(struct blame), blames->len, false);
+    g_array_set_size(sorted, blames->len);
+    for (guint i = 0; i < blames->len; i++)
+        *ROW(sorted, blame, next[ROW(blames, blame, i)->thread]++) = *ROW(blames, blame, i);
+    return sorted;
 }
 
 static int add_launches(struct lateness *lateness, const struct selection *selection,
@@ -285,7 +296,8 @@ static struct lateness *lateness_create(const struct selection *selection, struc
         lateness_destroy(lateness);
         return NULL;
     }
-    g_array_sort(lateness->blames, by_thread);
+    g_autoptr(GArray) unsorted = lateness->blames;
+    lateness->blames = sort_by_thread(unsorted, selection->experiment->threads->len);
     return lateness;
 }
 
