@@ -82,8 +82,8 @@ static void pick_times(const GArray *amounts, GArray *times, GArray *sleeps)
     struct total *to = (struct total *)g_array_set_size(times, amounts->len)->data;
     guint count = 0;
     g_array_set_size(sleeps, 0);
-    for (guint i = 0, end = amounts->len; i < end; i++) {
-        const struct total *amount = ROW(amounts, total, i);
+    const struct total *first = (const struct total *)amounts->data, *end = first + amounts->len;
+    for (const struct total *amount = first; amount < end; amount++) {
         if (amount->measure == MEASURE_TIME_NS && amount->amount > 0)
             to[count++] = *amount;
         else if (amount->measure == MEASURE_BLOCKED_NS && amount->amount > 0)

@@ -58,7 +58,7 @@ static const GArray *amounts_of_counts(const struct selection *selection,
 }
 
 static const GArray *amounts_of_ticks(const struct selection *selection,
-                                      const struct thread *thread, const uint32_t *contexts,
+                                      const struct thread *thread, const struct tick *ticks,
                                       uint32_t count, struct error *error)
 {
     struct kernel_shares kernel;
@@ -69,12 +69,14 @@ static const GArray *amounts_of_ticks(const struct selection *selection,
     struct total *first = make_room(selection->amounts, count), *out = first;
     const double tick_ns = thread_tick_ns(thread);
     for (uint32_t i = 0; i < count; i++) {
-        out = put_amount(out, contexts[i], MEASURE_TIME_NS, tick_ns);
-        double kernel_share = kernel_shares_of(&kernel, contexts[i]);
+        uint32_t context = ticks[i].context;
+        double kernel_share = kernel_shares_of(&kernel, context);
+        bool is_sample = selection->categories[context] != UNATTRIBUTED;
+        out = put_amount(out, context, MEASURE_TIME_NS, tick_ns);
         if (kernel_share > 0)
-            out = put_amount(out, contexts[i], MEASURE_SYSTEM_NS, kernel_share * tick_ns);
-        if (selection->categories[contexts[i]] != UNATTRIBUTED)
-            out = put_amount(out, contexts[i], MEASURE_SAMPLES, 1);
+            out = put_amount(out, context, MEASURE_SYSTEM_NS, kernel_share * tick_ns);
+        if (is_sample)
+            out = put_amount(out, context, MEASURE_SAMPLES, 1);
     }
     return g_array_set_size(selection->amounts, out - first);
 }
@@ -86,9 +88,8 @@ const GArray *selection_amounts(const struct selection *selection, uint32_t thre
     if (!selection->window_ticks)
         return amounts_of_counts(selection, row, error);
     uint32_t count;
-    const uint32_t *contexts = window_ticks_of(selection->window_ticks, selection->experiment,
-                                               thread, selection->contexts, &count, error);
-    return contexts ? amounts_of_ticks(selection, row, contexts, count, error) : NULL;
+    const struct tick *ticks = selection_ticks(selection, thread, &count, error);
+    return ticks ? amounts_of_ticks(selection, row, ticks, count, error) : NULL;
 }
 
 uint8_t *amounts_share_categories(const struct experiment *experiment)

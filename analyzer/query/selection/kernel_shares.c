@@ -1,6 +1,6 @@
 #include "analyzer/query/selection/kernel_shares.h"
 
-#include "analyzer/query/categories.h"
+#include "common/order.h"
 
 #include <stdlib.h>
 
@@ -32,8 +32,7 @@ int kernel_shares_read(struct kernel_shares *shares, const struct selection *sel
 static int by_metric_and_context(const void *first, const void *second)
 {
     const struct count *a = first, *b = second;
-    return a->metric != b->metric ? (a->metric > b->metric) - (a->metric < b->metric)
-                                  : (a->context > b->context) - (a->context < b->context);
+    return smaller_first(a->metric, b->metric) ?: smaller_first(a->context, b->context);
 }
 
 static double count_samples(const struct kernel_shares *shares, enum metric metric,
@@ -45,12 +44,8 @@ static double count_samples(const struct kernel_shares *shares, enum metric metr
     return found ? (double)found->value : 0;
 }
 
-double kernel_shares_of(const struct kernel_shares *shares, uint32_t context)
+double kernel_shares_search(const struct kernel_shares *shares, uint32_t context)
 {
-    if (shares->categories[context] == UNATTRIBUTED)
-        return 1;
-    if (!shares->counts)
-        return 0;
     double in_kernel = count_samples(shares, METRIC_SYSTEM_SAMPLES, context);
     return in_kernel > 0
                ? in_kernel / (in_kernel + count_samples(shares, METRIC_USER_SAMPLES, context))

@@ -2,6 +2,7 @@
  * is divided as all of the thread's samples in its context are. */
 #pragma once
 
+#include "analyzer/query/categories.h"
 #include "analyzer/query/selection/scope.h"
 
 /* Valid until the experiment's counts are read again. Its members are private. */
@@ -18,5 +19,13 @@ bool kernel_shares_may_be_sampled(const struct experiment *experiment, const uin
 int kernel_shares_read(struct kernel_shares *shares, const struct selection *selection,
                        const struct thread *thread, struct error *error);
 
+/* Private: looks the context up in the counts. */
+double kernel_shares_search(const struct kernel_shares *shares, uint32_t context);
+
 /* From 0 to 1, for a tick in that context. */
-double kernel_shares_of(const struct kernel_shares *shares, uint32_t context);
+static inline double kernel_shares_of(const struct kernel_shares *shares, uint32_t context)
+{
+    if (shares->categories[context] == UNATTRIBUTED)
+        return 1;
+    return shares->counts ? kernel_shares_search(shares, context) : 0;
+}

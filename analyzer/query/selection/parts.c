@@ -77,7 +77,7 @@ static bool start_part(void *data, unsigned index)
         slot->selection = *run->cutter.selection;
         slot->selection.experiment = experiment_open_view(slot->selection.experiment);
         slot->selection.amounts = g_array_new(false, false, sizeof(struct total));
-        slot->selection.contexts = g_array_new(false, false, sizeof(uint32_t));
+        slot->selection.ticks = g_array_new(false, false, sizeof(struct tick));
         slot->sums = run->job->create ? run->job->create(run->whole) : run->whole;
     }
     slot->part = cut_part(&run->cutter);
@@ -120,7 +120,7 @@ int parts_add_up(const struct part_job *job, void *whole, const struct selection
         if (job->destroy)
             job->destroy(run->slots[i].sums);
         g_array_unref(run->slots[i].selection.amounts);
-        g_array_unref(run->slots[i].selection.contexts);
+        g_array_unref(run->slots[i].selection.ticks);
         experiment_close_view((struct experiment *)run->slots[i].selection.experiment);
     }
     return result;

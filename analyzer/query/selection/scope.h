@@ -36,7 +36,7 @@ struct selection {
     /* Private to this folder. */
     struct window_ticks *window_ticks; /* NULL without a time window */
     bool may_have_kernel_samples;
-    GArray *amounts, *contexts; /* room for those of one thread */
+    GArray *amounts, *ticks; /* room for those of one thread */
 };
 
 static inline struct scope selection_whole(const struct selection *selection)

@@ -21,13 +21,13 @@ bool selection_knows_measure(const struct selection *selection, unsigned measure
                ->is_supported;
 }
 
-static struct selected_thread describe_thread(const struct experiment *experiment, uint32_t index)
+static struct selected_thread describe_thread(const struct selection *selection, uint32_t index)
 {
-    const struct thread *thread = ROW(experiment->threads, thread, index);
+    const struct thread *thread = ROW(selection->experiment->threads, thread, index);
     struct selected_thread selected = {
         .thread = index,
         .process = thread->process,
-        .rows = thread->count_rows + thread->tick_rows,
+        .rows = thread->tick_rows + (selection->filter.has_window ? 0 : thread->count_rows),
         .size = thread_row_size(thread),
         .cpu_ns = (double)thread->cpu_ns,
         .unsampled_ns = (double)thread->unsampled_ns,
@@ -143,7 +143,7 @@ static int select_threads(struct selection *selection, struct error *error)
         const struct process *process = thread_process(experiment, i);
         if (!hidden_nodes[process->node] && selects_number(&filter->ranks, process->rank) &&
             selects_number(&filter->launches, process->launch))
-            first[count++] = describe_thread(experiment, i);
+            first[count++] = describe_thread(selection, i);
     }
     g_array_set_size(selection->threads, count);
     if (find_shares(selection, error) < 0)
@@ -178,8 +178,8 @@ struct selection *selection_create(const struct experiment *experiment, const st
         kernel_shares_may_be_sampled(experiment, selection->categories);
     selection->part_rows = PART_ROWS;
     if (selection->filter.has_window)
-        selection->window_ticks = window_ticks_create(experiment, &selection->window);
-    selection->contexts = g_array_new(false, false, sizeof(uint32_t));
+        selection->window_ticks = window_ticks_create(experiment);
+    selection->ticks = g_array_new(false, false, sizeof(struct tick));
     selection->amounts = g_array_new(false, false, sizeof(struct total));
     if (hide_functions(selection, error) < 0 || select_threads(selection, error) < 0)
         g_clear_pointer(&selection, selection_destroy);
@@ -194,7 +194,7 @@ void selection_destroy(struct selection *selection)
     g_array_unref(selection->threads);
     g_clear_pointer(&selection->shares, g_array_unref);
     g_array_unref(selection->amounts);
-    g_array_unref(selection->contexts);
+    g_array_unref(selection->ticks);
     g_clear_pointer(&selection->window_ticks, window_ticks_destroy);
     g_free(selection->categories);
     g_free(selection->hidden_functions);

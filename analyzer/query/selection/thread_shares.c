@@ -2,6 +2,7 @@
 
 #include "analyzer/query/figures.h"
 #include "analyzer/query/selection/amounts.h"
+#include "analyzer/query/selection/kernel_shares.h"
 #include "analyzer/query/selection/parts.h"
 #include "analyzer/query/selection/window_ticks.h"
 #include "h5schema/large_array.h"
@@ -12,17 +13,37 @@ enum {
     USUAL_SHARES = 8 /* of a thread */
 };
 
-static void limit_to_window(struct selected_thread *selected, const struct thread *thread,
-                            const struct time_window *window, const GArray *amounts)
+/* A thread's ticks in each category, and how many of them were in the kernel. */
+struct tick_counts {
+    uint32_t all[UNATTRIBUTED + 1];
+    double in_kernel[UNATTRIBUTED + 1];
+};
+
+static int count_ticks(struct tick_counts *counts, const struct selection *selection,
+                       uint32_t thread, struct error *error)
 {
-    double sums[MEASURE_FIRST_COUNTER] = {0};
-    for (unsigned i = 0; i < amounts->len; i++)
-        sums[ROW(amounts, total, i)->measure] += ROW(amounts, total, i)->amount;
-    selected->cpu_ns = sums[MEASURE_TIME_NS];
-    selected->system_ns = sums[MEASURE_SYSTEM_NS];
-    selected->samples = sums[MEASURE_SAMPLES];
-    selected->unsampled_ns = 0;
-    selected->blocked_ns = selected->preempted_ns = NAN;
+    uint32_t count;
+    const struct tick *ticks = selection_ticks(selection, thread, &count, error);
+    if (!ticks || count == 0)
+        return ticks ? 0 : -1;
+    struct kernel_shares kernel;
+    if (kernel_shares_read(&kernel, selection, ROW(selection->experiment->threads, thread, thread),
+                           error) < 0)
+        return -1;
+    for (const struct tick *end = ticks + count; ticks < end; ticks++) {
+        uint8_t category = selection->categories[ticks->context];
+        double kernel_share = kernel_shares_of(&kernel, ticks->context);
+        counts->all[category]++;
+        if (kernel_share > 0)
+            counts->in_kernel[category] += kernel_share;
+    }
+    return 0;
+}
+
+/* For how long the thread lived within the window. */
+static double alive_ns(const struct selected_thread *selected, const struct thread *thread,
+                       const struct time_window *window)
+{
     double from_ns = MAX((double)thread->start_ns, window->from_s * NS_PER_SECOND);
     double to_ns = MIN((double)thread->end_ns, window->to_s * NS_PER_SECOND);
     /* A row of several threads has gaps between their lives. */
@@ -30,26 +51,58 @@ static void limit_to_window(struct selected_thread *selected, const struct threa
         selected->size > 1
             ? MIN(selected->elapsed_ns / MAX((double)(thread->end_ns - thread->start_ns), 1), 1)
             : 1;
-    selected->elapsed_ns = MAX(alive_share * (to_ns - from_ns), selected->cpu_ns);
+    return alive_share * (to_ns - from_ns);
+}
+
+/* Also replaces the thread's figures by those within the window. */
+static int add_window(GArray *shares, const struct selection *selection,
+                      struct selected_thread *selected, struct error *error)
+{
+    const struct thread *thread = ROW(selection->experiment->threads, thread, selected->thread);
+    struct tick_counts counts = {0};
+    if (count_ticks(&counts, selection, selected->thread, error) < 0)
+        return -1;
+    double tick_ns = thread->tick_rows ? thread_tick_ns(thread) : 0, ticks = 0, kernel_ticks = 0;
+    for (uint32_t category = 0; category <= UNATTRIBUTED; category++) {
+        struct share share = {.time_ns = counts.all[category] * tick_ns,
+                              .system_ns = counts.in_kernel[category] * tick_ns,
+                              .thread = selected->thread,
+                              .category = category};
+        if (share.time_ns > 0)
+            g_array_append_val(shares, share);
+        ticks += counts.all[category];
+        kernel_ticks += counts.in_kernel[category];
+    }
+    selected->cpu_ns = ticks * tick_ns;
+    selected->system_ns = kernel_ticks * tick_ns;
+    selected->samples = ticks - counts.all[UNATTRIBUTED];
+    selected->unsampled_ns = 0;
+    selected->blocked_ns = selected->preempted_ns = NAN;
+    selected->elapsed_ns = MAX(alive_ns(selected, thread, &selection->window), selected->cpu_ns);
+    return 0;
+}
+
+static int add_whole_run(GArray *shares, const struct selection *selection, uint32_t thread,
+                         struct error *error)
+{
+    const GArray *amounts = selection_amounts(selection, thread, error);
+    if (amounts)
+        amounts_append_shares(shares, thread, amounts, selection->categories);
+    return amounts ? 0 : -1;
 }
 
 static int add(void *shares, const struct part *part, struct error *error)
 {
     const struct selection *selection = part->selection;
-    for (uint32_t i = 0; i < part->scope.count; i++) {
+    int result = 0;
+    for (uint32_t i = 0; result == 0 && i < part->scope.count; i++) {
         struct selected_thread *selected =
             ROW(selection->threads, selected_thread, part->scope.first + i);
-        const GArray *amounts = selection_amounts(selection, selected->thread, error);
-        if (!amounts)
-            return -1;
-        amounts_append_shares(shares, selected->thread, amounts, selection->categories);
-        if (!selection->window_ticks)
-            continue;
-        window_ticks_keep(selection->window_ticks, selected->thread, selection->contexts);
-        limit_to_window(selected, ROW(selection->experiment->threads, thread, selected->thread),
-                        &selection->window, amounts);
+        result = selection->filter.has_window
+                     ? add_window(shares, selection, selected, error)
+                     : add_whole_run(shares, selection, selected->thread, error);
     }
-    return 0;
+    return result;
 }
 
 static void *create(const void *whole G_GNUC_UNUSED)

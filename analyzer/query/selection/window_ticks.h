@@ -1,20 +1,14 @@
-/* The contexts of each thread's ticks within a time window. Finding them means reading all of its
- * ticks, so they are kept for later passes as far as there is room. */
+/* Each thread's ticks within a time window. Finding them means reading all ticks, so they are kept
+ * for later passes as far as there is room. */
 #pragma once
 
-#include "analyzer/query/selection/time_window.h"
+#include "analyzer/query/selection/scope.h"
 
-struct window_ticks;
-
-struct window_ticks *window_ticks_create(const struct experiment *experiment,
-                                         const struct time_window *span);
+struct window_ticks *window_ticks_create(const struct experiment *experiment);
 void window_ticks_destroy(struct window_ticks *window);
 
-/* Returns those that are kept, or else replaces the content of `room`, an array of uint32_t. */
-const uint32_t *window_ticks_of(const struct window_ticks *window,
-                                const struct experiment *experiment, uint32_t thread, GArray *room,
-                                uint32_t *count, struct error *error);
-
-/* Takes what window_ticks_of has put into `room`. Several callers may keep different threads at
- * once. */
-void window_ticks_keep(struct window_ticks *window, uint32_t thread, const GArray *room);
+/* The ticks of one of the experiment's threads that lie in the selection's window, which are all of
+ * them if it has none. Valid until ticks are read again. The parts of a scope may call it at the
+ * same time, each for its own threads. */
+const struct tick *selection_ticks(const struct selection *selection, uint32_t thread,
+                                   uint32_t *count, struct error *error);

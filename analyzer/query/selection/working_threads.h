@@ -19,7 +19,7 @@ enum thread_role {
 /* A thread's figures within the time window. A window has NAN for blocked and preempted time. */
 struct selected_thread {
     uint32_t thread, process;
-    uint32_t rows; /* of counts and ticks, as a measure of the work of reading them */
+    uint32_t rows; /* how many counts and ticks there are to read; a window needs no counts */
     uint32_t size; /* how many threads the row stands for: they ran one after another */
     double cpu_ns, system_ns, blocked_ns, preempted_ns, samples;
     double unsampled_ns;        /* the part of cpu_ns under [unsampled] */

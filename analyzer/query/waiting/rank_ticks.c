@@ -1,6 +1,7 @@
 /* Reads the ranks' ticks, fills in their sleeps, and brings their nodes' clocks into line. */
 #include "analyzer/query/figures.h"
 #include "analyzer/query/selection/parts.h"
+#include "analyzer/query/selection/window_ticks.h"
 #include "analyzer/query/waiting/evidence.h"
 #include "h5schema/large_array.h"
 
@@ -125,7 +126,6 @@ static struct context_meaning *find_meanings(const struct mpi_job *job)
 static void add_ticks(struct tick_reader *reader, struct mpi_rank *rank, const struct tick *ticks,
                       uint32_t count, const GArray *sleeps)
 {
-    const struct time_window window = reader->job->selection->window;
     uint32_t start = count;
     while (start > 0 && !reader->meanings[ticks[start - 1].context].is_initialising)
         start--;
@@ -134,8 +134,6 @@ static void add_ticks(struct tick_reader *reader, struct mpi_rank *rank, const s
     for (uint32_t i = start; i < count; i++) {
         const struct context_meaning *meaning = &reader->meanings[ticks[i].context];
         struct rank_tick tick = {ticks[i].time_ms, meaning->site, meaning->place};
-        if (!time_window_has_tick(&window, tick.time_ms))
-            continue;
         if (sleeps->len > 0 && end > rank->first_tick) {
             fill_sleep(reader->job, g_array_set_size(reader->ticks, end), sleeps,
                        ticks[i - 1].time_ms, tick.time_ms);
@@ -165,19 +163,18 @@ static unsigned ranks_before(const struct mpi_job *job, uint32_t index)
 static int read_part(void *data, const struct part *part, struct error *error)
 {
     struct tick_reader *reader = data;
-    const struct experiment *experiment = part->selection->experiment;
     g_autoptr(GArray) sleeps = g_array_new(false, false, sizeof(struct sleep_choice));
     reader->first_rank = ranks_before(reader->job, part->scope.first);
     reader->end_rank = ranks_before(reader->job, part->scope.first + part->scope.count);
     for (unsigned i = reader->first_rank; i < reader->end_rank; i++) {
         struct mpi_rank *rank = ROW(reader->job->ranks, mpi_rank, i);
-        const struct thread *thread = ROW(experiment->threads, thread, rank->thread);
         if (find_sleeps(reader->job, part->selection, rank, sleeps, error) < 0)
             return -1;
-        const struct tick *ticks = experiment_ticks(experiment, thread, error);
+        uint32_t count;
+        const struct tick *ticks = selection_ticks(part->selection, rank->thread, &count, error);
         if (!ticks)
             return -1;
-        add_ticks(reader, rank, ticks, thread->tick_rows, sleeps);
+        add_ticks(reader, rank, ticks, count, sleeps);
     }
     return 0;
 }
