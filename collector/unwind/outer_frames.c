@@ -1,5 +1,7 @@
 #include "collector/unwind/outer_frames.h"
 
+#include "collector/unwind/frame_search.h"
+
 enum {
     /* The most stack that the kernel copies. Once a stack is three quarters as deep, the edges of
      * its outer frames are recorded in case it grows. */
@@ -211,12 +213,12 @@ enum walk_result outer_frames_continue(struct outer_frames *outer, struct walk *
     bool is_short = result == WALK_NO_MEMORY;
     outer->wants_early_wakeup = outer->wants_reading = false;
     g_array_set_size(outer->undecided, 0);
-    if (!sample->registers && !is_short)
-        return result;
     walk->is_inferred |= is_short;
     walk->may_read_live = is_short;
-    if (!sample->registers) /* a sleeping thread's stack does not change */
-        return walk_unwind(walk);
+    if (!sample->registers) { /* a sleeping thread's stack does not change */
+        result = is_short ? walk_unwind(walk) : result;
+        return result == WALK_NO_REGISTER ? frame_search_continue(walk) : result;
+    }
 
     uint64_t limit = sample->sp + (is_short ? sample->stack_size : LARGEST_COPY) / 4 * 3;
     bool is_deepest = limit < outer->lowest_limit;

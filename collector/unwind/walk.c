@@ -55,6 +55,7 @@ void walk_begin(struct walk *walk, const struct unwind_sample *sample)
 {
     walk->sample = sample;
     walk->may_read_live = walk->is_inferred = false;
+    walk->supposed_frame_pointer = 0;
     walk->certain_count = UNWIND_MAX_FRAMES;
     live_memory_select(walk->live, sample);
     walk->frames[0] = (struct stack_frame){.pc = sample->pc, .sp = sample->sp};
@@ -119,8 +120,10 @@ static enum walk_result read_register(struct walk *walk, size_t depth, unsigned 
         if ((rule->changed & (1U << number)) && !was_restored(walk, depth, rule->registers[number]))
             return apply_register_rule(walk, depth, rule->registers[number], value);
     }
-    if (!walk->sample->registers)
-        return WALK_NO_REGISTER;
+    if (!walk->sample->registers) {
+        *value = number == REGISTER_FP ? walk->supposed_frame_pointer : 0;
+        return *value ? WALK_FOUND : WALK_NO_REGISTER;
+    }
     *value = walk->sample->registers[machine_sample_index(number)];
     return WALK_FOUND;
 }

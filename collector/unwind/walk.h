@@ -28,6 +28,7 @@ struct walk {
     const struct unwind_sample *sample;
     struct unwind_module *generated; /* reads the code of mappings that have no file */
     bool may_read_live;              /* for the stack beyond the sample's copy */
+    uint64_t supposed_frame_pointer; /* for a sample without registers; 0 if there is none */
     bool is_inferred;                /* some step had no table, or went beyond the copy */
     size_t count;
     size_t certain_count; /* the frames before the first guess; the rest need a root */

@@ -34,6 +34,7 @@ static struct {
     uint64_t registers[SAMPLE_REGISTER_COUNT];
     uint64_t stack[COPY_SIZE / sizeof(uint64_t)];
     size_t stack_size;
+    uint64_t caller_sp;
     void *callers[UNWIND_MAX_FRAMES];
     size_t count;
 } taken;
@@ -107,6 +108,7 @@ static OWN_FRAME void take_sample(void)
 
     getcontext(&context);
     copy_registers(&context.uc_mcontext);
+    taken.caller_sp = (uintptr_t)__builtin_dwarf_cfa();
     size_t depth = (uintptr_t)low + size - taken.registers[SAMPLE_REGISTER_SP];
     const volatile uint64_t *words = (uint64_t *)((char *)low + size - depth);
     taken.stack_size = MIN(COPY_SIZE, depth);
@@ -202,6 +204,45 @@ static void a_sleepers_frame_pointer_is_worked_out(void **state G_GNUC_UNUSED)
     assert_int_not_equal(chain.quality, CHAIN_TRUNCATED);
 }
 
+/* An array that is not cleared keeps the return addresses of earlier rounds. */
+static OWN_FRAME void sleep_beneath_array(size_t size, bool is_cleared)
+{
+    char *array = memset(alloca(size), 0, is_cleared ? size : 0);
+    take_sample();
+    __asm__ volatile("" : : "r"(array) : "memory");
+}
+
+static OWN_FRAME void call_from_depth(size_t depth, size_t size, bool is_cleared)
+{
+    char *array = memset(alloca(depth), 0, is_cleared ? depth : 0);
+    sleep_beneath_array(size, is_cleared);
+    __asm__ volatile("" : : "r"(array) : "memory");
+}
+
+/* Makes the sample's caller its leaf, so that no callee has saved the frame pointer. */
+static void drop_leaf(void)
+{
+    size_t size = taken.caller_sp - taken.registers[SAMPLE_REGISTER_SP];
+    taken.registers[SAMPLE_REGISTER_PC] = (uintptr_t)taken.callers[1];
+    taken.registers[SAMPLE_REGISTER_SP] = taken.caller_sp;
+    taken.stack_size -= size;
+    memmove(taken.stack, (char *)taken.stack + size, taken.stack_size);
+    memmove(taken.callers, taken.callers + 1, --taken.count * sizeof *taken.callers);
+}
+
+static void a_sleepers_frame_of_computed_size_is_searched(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    for (int round = 0; round < 200; round++) {
+        bool is_cleared = round < 20;
+        size_t depth = is_cleared ? 1000 : (size_t)g_rand_int_range(random, 1, 2000);
+        call_from_depth(depth, (size_t)g_rand_int_range(random, 1, 2000), is_cleared);
+        drop_leaf();
+        unwind_in_new_thread(taken.stack_size, true);
+        assert_true(chain.quality != CHAIN_TRUNCATED || !is_cleared);
+    }
+}
+
 static void earlier_samples_stand_in_for_a_while(void **state G_GNUC_UNUSED)
 {
     enum {
@@ -272,6 +313,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_stacks_match_backtrace),
         cmocka_unit_test(a_sleepers_frame_pointer_is_worked_out),
+        cmocka_unit_test(a_sleepers_frame_of_computed_size_is_searched),
         cmocka_unit_test(earlier_samples_stand_in_for_a_while),
         cmocka_unit_test(a_call_edge_is_trusted_only_from_its_first_sighting),
         cmocka_unit_test(alternating_callers_never_earn_trust),
