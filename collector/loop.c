@@ -40,6 +40,7 @@ struct collection {
     enum phase phase;
     uint64_t now_ns, next_drain_ns, next_inspection_ns, next_flush_ns, next_phase_ns;
     uint64_t last_inspection_ns;
+    uint64_t timeout_ns; /* when the last wait for records was to end */
     struct error *error;
     bool has_failed; /* to attach */
 };
@@ -163,7 +164,8 @@ static void inspect(struct collection *collection)
     task->needs_rescan = false;
     if (collection->phase == PHASE_SAMPLING)
         late_start_update(task, collection->now_ns);
-    sleepers_locate(task, collection->now_ns - collection->last_inspection_ns);
+    sleepers_locate(task, collection->now_ns - collection->last_inspection_ns,
+                    collection->timeout_ns);
     collection->last_inspection_ns = collection->now_ns;
     thread_poll_active(task, collection->now_ns);
     cpu_totals_check(task);
@@ -249,8 +251,9 @@ static bool wait_for_records(struct collection *collection)
         uint64_t retry_ns = backlog_is_empty(task->backlog)
                                 ? UINT64_MAX
                                 : task_now(task) + backlog_wait_ns(task->backlog) / 4;
-        enum source_state state =
-            source_wait(task->source, milliseconds_until(collection, MIN(drain_ns, retry_ns)));
+        int timeout_ms = milliseconds_until(collection, MIN(drain_ns, retry_ns));
+        collection->timeout_ns = task_now(task) + (uint64_t)timeout_ms * NS_PER_MS;
+        enum source_state state = source_wait(task->source, timeout_ms);
         if (state != SOURCE_QUIET || drain_ns <= retry_ns)
             return state != SOURCE_ENDED;
         workers_grow(task->workers);

@@ -10,6 +10,10 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+enum {
+    LINE_SIZE = 256
+};
+
 /* g_file_get_contents would go through stdio and format an error for every process that has gone,
  * which doubles the cost of a fork-heavy job. */
 char *procfs_read(size_t *size, const char *path_format, ...)
@@ -110,12 +114,47 @@ bool process_cpu_ns(pid_t pid, uint64_t *cpu_ns)
     return true;
 }
 
-bool procfs_sleep_place(pid_t pid, pid_t tid, uint64_t *sp, uint64_t *pc)
+static int open_thread_file(pid_t pid, pid_t tid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, tid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+struct procfs_thread procfs_thread_open(pid_t pid, pid_t tid)
+{
+    return (struct procfs_thread){open_thread_file(pid, tid, "syscall"),
+                                  open_thread_file(pid, tid, "schedstat")};
+}
+
+void procfs_thread_close(struct procfs_thread thread)
+{
+    if (thread.syscall >= 0)
+        close(thread.syscall);
+    if (thread.schedstat >= 0)
+        close(thread.schedstat);
+}
+
+static void read_line(int descriptor, char text[LINE_SIZE])
+{
+    ssize_t size = pread(descriptor, text, LINE_SIZE - 1, 0);
+    text[MAX(size, 0)] = '\0';
+}
+
+uint64_t procfs_turns(struct procfs_thread thread)
+{
+    char text[LINE_SIZE];
+    read_line(thread.schedstat, text);
+    const char *last = strrchr(text, ' ');
+    return last ? strtoull(last, NULL, 10) : 0;
+}
+
+bool procfs_sleep_place(struct procfs_thread thread, uint64_t *sp, uint64_t *pc)
 {
     /* "running", or numbers of which the last two are the stack pointer and the program counter. */
-    g_autofree char *text = procfs_read(NULL, "/proc/%d/task/%d/syscall", pid, tid);
+    char text[LINE_SIZE];
+    read_line(thread.syscall, text);
     *sp = *pc = 0;
-    for (char *at = text; at && (at = strstr(at, " 0x"));) {
+    for (char *at = text; (at = strstr(at, " 0x"));) {
         *sp = *pc;
         *pc = strtoull(at, &at, 16);
     }

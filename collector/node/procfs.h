@@ -37,8 +37,20 @@ uint64_t procfs_stolen_ns(void);
 /* The CPU time of all threads that a process has had. */
 bool process_cpu_ns(pid_t pid, uint64_t *cpu_ns);
 
-/* The user-mode place of a sleeping thread; false when it runs, or the kernel will not say. */
-bool procfs_sleep_place(pid_t pid, pid_t tid, uint64_t *sp, uint64_t *pc);
+/* A thread's files, held open for readings that must follow each other closely. */
+struct procfs_thread {
+    int syscall, schedstat;
+};
+
+struct procfs_thread procfs_thread_open(pid_t pid, pid_t tid);
+void procfs_thread_close(struct procfs_thread thread);
+
+/* The user-mode place of a sleeping thread; false when it runs or waits for a CPU, or the kernel
+ * will not say. */
+bool procfs_sleep_place(struct procfs_thread thread, uint64_t *sp, uint64_t *pc);
+
+/* How often the thread has been given a CPU; 0 if the kernel does not count that. */
+uint64_t procfs_turns(struct procfs_thread thread);
 
 /* What our time namespace adds to the machine's CLOCK_MONOTONIC. */
 int64_t procfs_monotonic_offset_ns(void);

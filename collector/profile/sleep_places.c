@@ -23,7 +23,7 @@ struct sleep_place {
     uint64_t published_ns;
 };
 
-unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns)
+unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns, uint64_t last_length_ns)
 {
     if (length_ns >= LONG_SLEEP_NS)
         return LONG_SLEEPS;
@@ -31,8 +31,18 @@ unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns)
     for (uint64_t limit_ns = BRIEFEST_CLASS_NS;
          length_ns >= limit_ns && length_class < SHORT_LENGTHS - 1; limit_ns *= 2)
         length_class++;
-    bool is_rapid = awake_ns < JUST_WOKEN_NS && length_class < RAPID_LENGTHS;
-    return is_rapid ? RAPID_SLEEPS + length_class : length_class;
+    if (awake_ns >= JUST_WOKEN_NS || length_class >= BRIEF_LENGTHS)
+        return WORKING_SLEEPS + length_class;
+    bool is_rapid = MIN(length_ns, last_length_ns) < BRIEFEST_CLASS_NS;
+    return (is_rapid ? RAPID_SLEEPS : POLLING_SLEEPS) + length_class;
+}
+
+/* The briefest class of the same series. */
+static int series_of(int index)
+{
+    if (index < POLLING_SLEEPS)
+        return WORKING_SLEEPS;
+    return index < RAPID_SLEEPS ? POLLING_SLEEPS : RAPID_SLEEPS;
 }
 
 void sleep_places_deinit(struct sleep_places *places)
@@ -60,24 +70,24 @@ struct sleep_pool {
     double sleep_ns, weight_ns, looks;
 };
 
-/* A look takes a CPU from the task. If that holds up the owner of a lock, the look finds a thread
- * in a sleep that would otherwise have been one of the briefest. Such looks stand for far more time
- * than their class has, and join the briefest class. */
+/* A look takes a CPU from the task. If that holds up the thread that another waits for, the look
+ * finds that one in a sleep that would otherwise have been one of the briefest. Such looks stand
+ * for far more time than their class has, and join the briefest class. */
 static int pool_of(const struct sleep_places *places, const int64_t sleep_ns[SLEEP_CLASSES],
                    int index)
 {
     bool is_prolonged =
-        index > RAPID_SLEEPS &&
+        index < series_of(index) + BRIEF_LENGTHS &&
         (double)places->weight_ns[index] > PROLONGED_WEIGHT_RATIO * (double)sleep_ns[index];
-    return is_prolonged ? RAPID_SLEEPS : index;
+    return is_prolonged ? series_of(index) : index;
 }
 
-/* The nearest pool of the same kind that has a look, or -1. */
+/* The nearest pool of the same series that has a look, or -1. */
 static int nearest_seen(const struct sleep_pool pools[LONG_SLEEPS], int pool)
 {
     int nearest = -1;
     for (int other = 0; other < LONG_SLEEPS; other++) {
-        if (pools[other].looks > 0 && (other < RAPID_SLEEPS) == (pool < RAPID_SLEEPS) &&
+        if (pools[other].looks > 0 && series_of(other) == series_of(pool) &&
             (nearest < 0 || ABS(other - pool) < ABS(nearest - pool)))
             nearest = other;
     }

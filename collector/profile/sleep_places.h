@@ -2,22 +2,26 @@
  *
  * The length of every sleep is known, and the place of a long one. Of the others, looks find a
  * sample. A look misses brief sleeps more often than their time warrants, so sleeps are sorted into
- * classes: by length, and by whether the thread had only just woken, as at a contended lock. Each
- * class's exact total is divided among the looks that fell into it. */
+ * classes, by their length and by what came before them. Each class's exact total is divided among
+ * the looks that fell into it. */
 #pragma once
 
 #include "collector/profile/profile.h"
 
+/* There are three series of classes, each from the briefest sleeps up. The last two hold only brief
+ * sleeps of a thread that had just woken. */
 enum {
-    SHORT_LENGTHS = 11, /* the first classes, from the briefest up */
-    RAPID_LENGTHS = 4,  /* the briefest of those again, for a thread that had only just woken */
-    RAPID_SLEEPS = SHORT_LENGTHS,
-    LONG_SLEEPS = RAPID_SLEEPS + RAPID_LENGTHS,
+    SHORT_LENGTHS = 11,
+    BRIEF_LENGTHS = 4,
+    WORKING_SLEEPS = 0,
+    POLLING_SLEEPS = WORKING_SLEEPS + SHORT_LENGTHS,
+    RAPID_SLEEPS = POLLING_SLEEPS + BRIEF_LENGTHS, /* it or the last is of the briefest: a lock */
+    LONG_SLEEPS = RAPID_SLEEPS + BRIEF_LENGTHS,
     SLEEP_CLASSES,
 };
 
-/* `awake_ns` is the time since the thread's last sleep. */
-unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns);
+/* `awake_ns` is the time since the thread's last sleep, which took `last_length_ns`. */
+unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns, uint64_t last_length_ns);
 
 /* Starts zeroed. */
 struct sleep_places {

@@ -5,11 +5,19 @@
 #include "collector/tasks/image.h"
 #include "launch/event_plan.h"
 
+#include <sched.h>
+
 /* The most time in the kernel that one sleep is taken to explain, and that all since the thread
  * was last found asleep are. */
 #define SLEEP_COST_NS 100000ULL
 #define MAX_EXPLAINED_NS 80000000ULL
 #define WORTH_RETRIES_NS 20000000ULL
+
+/* A thread that sleeps again within this time is still in the same part of the program. */
+#define BRIEF_TURN_NS 500000ULL
+
+/* From the end of its timeout until the collector runs, on a free CPU. */
+#define WAKING_NS 200000ULL
 
 /* The longest that a look takes, on a CPU that the collector shares. */
 #define LOOK_NS 20000000ULL
@@ -21,24 +29,77 @@ enum {
 
 enum {
     MAX_RETRIES = 4,
+    YIELD_PAUSE_RATIO = 20,
+    LATE_LOOK_DISCOUNT = 16,
     COMPARED_STACK_BYTES = 8192,
 };
 
-/* Fails unless the thread sleeps at the same place before and after its stack is read. */
-static bool read_sleeper(const struct task *task, struct thread *thread, struct sleep_look *look)
+static bool is_still_at(struct procfs_thread files, uint64_t sp, uint64_t pc)
+{
+    uint64_t present_sp, present_pc;
+    return procfs_sleep_place(files, &present_sp, &present_pc) && present_sp == sp &&
+           present_pc == pc;
+}
+
+/* The stack is the sleeper's if the thread has not run while it was read, or sleeps at the same
+ * place afterwards. A thread that is woken meanwhile often has to wait for the collector's CPU. */
+static bool read_sleeper(const struct task *task, struct thread *thread, struct procfs_thread files,
+                         const struct process_memory *memory, struct sleep_look *look)
 {
     static uint64_t stack[PLAN_MAX_WINDOW / sizeof(uint64_t)];
-    pid_t pid = thread->process->pid;
-    bool is_asleep = procfs_sleep_place(pid, thread->tid, &look->sp, &look->pc);
+    uint64_t turns = procfs_turns(files);
+    bool is_asleep = procfs_sleep_place(files, &look->sp, &look->pc);
     thread->times.look_ns = task_now(task);
     if (!is_asleep)
         return false;
     if (task->params->backtrace != BACKTRACE_OFF) {
         look->stack = stack;
-        look->stack_size = process_memory_read(thread->tid, look->sp, stack, sizeof stack);
+        look->stack_size = process_memory_copy(memory, look->sp, stack, sizeof stack);
     }
-    uint64_t sp, pc;
-    return procfs_sleep_place(pid, thread->tid, &sp, &pc) && sp == look->sp && pc == look->pc;
+    thread->times.was_woken_in_look = !is_still_at(files, look->sp, look->pc);
+    return !thread->times.was_woken_in_look || (turns && procfs_turns(files) == turns);
+}
+
+static bool may_wait_for_collector(const struct task *task, const struct thread *thread)
+{
+    const struct thread_times *times = &thread->times;
+    return times->cpu != SPOOL_NONE &&
+           source_facts(task->source)->cpus[times->cpu] == sched_getcpu() &&
+           (times->state == STATE_BLOCKED || times->look_ns - times->woken_ns < BRIEF_TURN_NS);
+}
+
+/* Returns false if the CPU was gone for so long that the thread has moved on to other work. The
+ * rings fill meanwhile, so on a crowded CPU the collector yields only now and then. */
+static bool give_way(struct task *task)
+{
+    uint64_t start_ns = task_now(task);
+    if (start_ns < task->next_yield_ns)
+        return false;
+    sched_yield();
+    uint64_t gone_ns = task_now(task) - start_ns;
+    if (gone_ns < BRIEF_TURN_NS)
+        return true;
+    task->next_yield_ns = start_ns + gone_ns * YIELD_PAUSE_RATIO;
+    return false;
+}
+
+/* Brief sleeps are hard to catch, so the files are opened beforehand, and a thread that has had
+ * many gets further tries. One that was woken and waits for the collector's own CPU is let run
+ * first: at a contended lock or between short regions, it is asleep again at once. */
+static bool find_sleeper(struct task *task, struct thread *thread, struct sleep_look *look)
+{
+    struct procfs_thread files = procfs_thread_open(thread->process->pid, thread->tid);
+    struct process_memory *memory = process_memory_open(thread->tid);
+    bool is_found = read_sleeper(task, thread, files, memory, look);
+    bool is_held_up = may_wait_for_collector(task, thread);
+    for (int i = 0; !is_found && i < MAX_RETRIES; i++) {
+        if (is_held_up ? !give_way(task) : look->explained_ns < WORTH_RETRIES_NS)
+            break;
+        is_found = read_sleeper(task, thread, files, memory, look);
+    }
+    process_memory_close(memory);
+    procfs_thread_close(files);
+    return is_found;
 }
 
 static void look_at(struct task *task, struct thread *thread, uint64_t weight_ns)
@@ -46,10 +107,7 @@ static void look_at(struct task *task, struct thread *thread, uint64_t weight_ns
     struct sleep_look look = {
         .explained_ns = MIN((thread->times.switches - thread->explained_switches) * SLEEP_COST_NS,
                             MAX_EXPLAINED_NS)};
-    bool is_found = read_sleeper(task, thread, &look);
-    /* Brief sleeps are hard to catch, so a thread that has had many gets further tries. */
-    for (int i = 0; !is_found && look.explained_ns >= WORTH_RETRIES_NS && i < MAX_RETRIES; i++)
-        is_found = read_sleeper(task, thread, &look);
+    bool is_found = find_sleeper(task, thread, &look);
     thread->times.look_weight_ns = is_found ? weight_ns : 0;
     if (!is_found)
         return;
@@ -68,7 +126,16 @@ static bool needs_look(const struct thread *thread)
     return thread->has_slept;
 }
 
-void sleepers_locate(struct task *task, uint64_t interval_ns)
+/* While the task keeps all CPUs busy, the collector may get one only when a thread falls asleep. It
+ * then finds that sleep far more often than its length warrants, so the look counts for little. */
+static uint64_t fair_weight_ns(const struct thread *thread, uint64_t weight_ns, uint64_t due_ns)
+{
+    bool began_later =
+        thread->times.state == STATE_BLOCKED && thread->times.sleep_start_ns > due_ns + WAKING_NS;
+    return MAX(began_later ? weight_ns / LATE_LOOK_DISCOUNT : weight_ns, 1);
+}
+
+void sleepers_locate(struct task *task, uint64_t interval_ns, uint64_t due_ns)
 {
     /* Reservoir sampling gives every candidate the same chance. */
     struct thread *chosen[MAX_LOOKS];
@@ -90,15 +157,18 @@ void sleepers_locate(struct task *task, uint64_t interval_ns)
     }
     uint32_t looks = MIN(candidates, MAX_LOOKS);
     for (uint32_t i = 0; i < looks; i++)
-        look_at(task, chosen[i], MAX(interval_ns * candidates / looks, 1));
+        look_at(task, chosen[i],
+                fair_weight_ns(chosen[i], interval_ns * candidates / looks, due_ns));
 }
 
 bool sleepers_is_unmoved(const struct unwind_sample *look)
 {
     uint8_t stack[COMPARED_STACK_BYTES];
     size_t size = MIN(look->stack_size, sizeof stack);
-    uint64_t sp, pc;
-    return process_memory_read(look->tid, look->sp, stack, size) == size &&
-           memcmp(stack, look->stack, size) == 0 &&
-           procfs_sleep_place(look->pid, look->tid, &sp, &pc) && sp == look->sp && pc == look->pc;
+    struct procfs_thread files = procfs_thread_open(look->pid, look->tid);
+    bool is_unmoved = process_memory_read(look->tid, look->sp, stack, size) == size &&
+                      memcmp(stack, look->stack, size) == 0 &&
+                      is_still_at(files, look->sp, look->pc);
+    procfs_thread_close(files);
+    return is_unmoved;
 }

@@ -6,8 +6,9 @@
 
 #include "collector/tasks/task.h"
 
-/* Call just after a drain. `interval_ns` has passed since the last call. */
-void sleepers_locate(struct task *task, uint64_t interval_ns);
+/* Call just after a drain. `interval_ns` has passed since the last call, and `due_ns` is when the
+ * collector had asked to be woken. */
+void sleepers_locate(struct task *task, uint64_t interval_ns, uint64_t due_ns);
 
 /* Whether the thread of a look still sleeps at the same place, with the same stack. */
 bool sleepers_is_unmoved(const struct unwind_sample *look);

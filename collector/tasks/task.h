@@ -139,6 +139,7 @@ struct task {
     bool has_attached;         /* some process was running before it got its events */
     bool needs_rescan;         /* threads may have started unrecorded */
     uint64_t last_activity_ns; /* when a thread last fell asleep or a program started */
+    uint64_t next_yield_ns;    /* see sleepers.c */
     uint64_t kernel_ticks;     /* the ticks that have fallen in the kernel, in all threads */
     bool knows_stolen_time;
     uint64_t stolen_ns;  /* the node's stolen time that can explain no further excess */

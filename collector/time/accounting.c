@@ -120,17 +120,22 @@ static void credit_sleep(struct accounting *accounting, struct thread_times *thr
                          uint64_t elapsed_ns, bool is_over)
 {
     uint64_t length_ns = thread->since_ns - thread->sleep_start_ns;
-    unsigned length_class = sleep_class(length_ns, thread->sleep_start_ns - thread->woken_ns);
+    uint64_t awake_ns = thread->sleep_start_ns - thread->woken_ns;
+    unsigned length_class = sleep_class(length_ns, awake_ns, thread->last_sleep_ns);
     bool is_long = length_class == LONG_SLEEPS;
     thread->blocked_ns += elapsed_ns;
     if (!is_long && !is_over)
         return;
-    if (is_over)
-        thread->woken_ns = thread->since_ns;
-    bool was_long = sleep_class(length_ns - elapsed_ns, 0) == LONG_SLEEPS;
+    bool was_long = sleep_class(length_ns - elapsed_ns, 0, 0) == LONG_SLEEPS;
     thread->sleep_ns[length_class] += (int64_t)(was_long ? elapsed_ns : length_ns);
+    if (is_over) {
+        thread->woken_ns = thread->since_ns;
+        thread->last_sleep_ns = length_ns;
+    }
     if (thread->look_weight_ns == 0 || thread->look_ns > thread->since_ns)
         return;
+    if (thread->was_woken_in_look && !is_long && thread->look_ns > thread->sleep_start_ns)
+        length_class = sleep_class(thread->look_ns - thread->sleep_start_ns, awake_ns, 0);
     uint64_t weight_ns =
         is_long ? length_ns - thread->announced_sleep_ns : MAX(length_ns, thread->look_weight_ns);
     accounting->listener.sleep(thread, length_class, weight_ns, accounting->listener.data);

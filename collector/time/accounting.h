@@ -37,11 +37,12 @@ struct thread_times {
 
     /* The present sleep, and how much of it the listener has heard of. */
     uint64_t sleep_start_ns, announced_sleep_ns;
-    uint64_t woken_ns; /* when the sleep before it ended */
+    uint64_t woken_ns, last_sleep_ns; /* when the sleep before it ended, and how long that took */
 
     /* The last time that the thread was looked at. If it was asleep at a known place, the look
      * stands for `look_weight_ns` of sleep. That is 0 otherwise, and once the sleep is over. */
     uint64_t look_ns, look_weight_ns;
+    bool was_woken_in_look; /* from then on, it only waited for a CPU */
 
     /* For accounting_reconcile. */
     int64_t kernel_offset_ns; /* the kernel's figure when cpu_ns was 0, or OFFSET_UNKNOWN */

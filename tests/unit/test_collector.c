@@ -320,6 +320,32 @@ static void a_sleep_that_a_look_prolongs_stands_for_the_briefest(void **state)
     assert_in_range(slept_at(machine, 1) / NS_PER_MS, 8000, 8060);
 }
 
+/* A thread polls through brief sleeps at first, and one look finds it in a longer one. Later it
+ * sleeps at a lock, where the only look finds it woken and waiting for the collector's CPU. */
+static void polling_does_not_take_the_sleeps_at_a_lock(void **state)
+{
+    struct machine *machine = *state;
+    struct thread_times *thread = &machine->threads[0];
+    for (int i = 0; i < 6000; i++) {
+        bool is_polling = i < 1000, is_seen = is_polling ? i % 200 == 100 : i == 3000;
+        run(machine, 0, 0, 20000, true);
+        stop(machine, 0, STATE_BLOCKED);
+        machine->sleep_place = !is_polling;
+        thread->look_ns = machine->now_ns + 1;
+        thread->look_weight_ns = is_seen ? 30 * NS_PER_MS : 0;
+        thread->was_woken_in_look = !is_polling;
+        uint64_t usual_ns = is_polling ? 160000 : 20000,
+                 prolonged_ns = is_polling ? 400000 : 1500000;
+        machine->now_ns += i == 100 || i == 3000 ? prolonged_ns : usual_ns;
+    }
+    run(machine, 0, 0, 0, true);
+    struct thread_totals row = published(machine, 0);
+    sleep_places_publish(&machine->sleeps, &machine->profile, &machine->profiled, row.blocked_ns,
+                         row.sleep_ns);
+    assert_in_range(slept_at(machine, 0) / NS_PER_MS, 159, 162);
+    assert_in_range(slept_at(machine, 1) / NS_PER_MS, 99, 102);
+}
+
 static void ticks_are_thinned_evenly_and_out_of_step(void **state)
 {
     enum {
@@ -437,6 +463,7 @@ int main(void)
         ON_MACHINE(sleeps_seen_now_and_then_stand_for_the_rest),
         ON_MACHINE(sleeps_that_no_look_can_catch_are_not_given_to_others),
         ON_MACHINE(a_sleep_that_a_look_prolongs_stands_for_the_briefest),
+        ON_MACHINE(polling_does_not_take_the_sleeps_at_a_lock),
         ON_MACHINE(ticks_are_thinned_evenly_and_out_of_step),
         ON_MACHINE(a_chain_reads_back_from_its_context),
         ON_MACHINE(the_latest_mapping_owns_each_address),
