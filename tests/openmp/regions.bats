@@ -122,4 +122,5 @@ openmp_advice() {
     record phases.gcc 10 0.5 predictor locked
     assert_equal "$(query run.h5 'map(select(.callers)) | map(.elapsed_s) | unique | tojson' --by=region)" "[null]"
     assert_contains "$(lprof-h5 report --by=region run.h5)" "cannot tell"
+    assert_contains "$(lprof-h5 report --call-tree run.h5)" "cannot tell"
 }

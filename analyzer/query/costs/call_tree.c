@@ -4,6 +4,7 @@
 #include "analyzer/query/costs/costs.h"
 #include "analyzer/query/costs/frames.h"
 #include "analyzer/query/figures.h"
+#include "analyzer/query/times/brief_sleeps.h"
 
 #include <math.h>
 #include <string.h>
@@ -250,16 +251,18 @@ static uint32_t next_path(const struct call_tree *tree, uint32_t path)
 static void check_sleep(struct call_tree *tree, const struct scope *scope)
 {
     const struct selection *selection = tree->selection;
-    double all_ns = 0, placed_ns = 0;
-    for (uint32_t i = 0; i < scope->count; i++)
-        all_ns += (double)ROW(selection->experiment->threads, thread,
-                              scope_thread(selection, scope, i)->thread)
-                      ->blocked_ns;
+    double all_ns = 0, placed_ns = 0, misplaced_ns = 0;
+    for (uint32_t i = 0; i < scope->count; i++) {
+        const struct thread *thread =
+            ROW(selection->experiment->threads, thread, scope_thread(selection, scope, i)->thread);
+        all_ns += (double)thread->blocked_ns;
+        misplaced_ns += misplaced_sleep_ns(thread);
+    }
     for (uint32_t i = 0; i < tree->paths->len; i++)
         placed_ns += path_at(tree, i)->key.parent == NO_ROW ? path_at(tree, i)->blocked_ns : 0;
-    tree->lacks_sleep |=
-        selection_knows_measure(selection, MEASURE_BLOCKED_NS) &&
-        100 * (all_ns - placed_ns) > NOTABLE_UNPLACED_SLEEP_PCT * MAX(scope->cpu_ns, all_ns / 4);
+    tree->lacks_sleep |= selection_knows_measure(selection, MEASURE_BLOCKED_NS) &&
+                         100 * MAX(all_ns - placed_ns, misplaced_ns) >
+                             NOTABLE_UNPLACED_SLEEP_PCT * MAX(scope->cpu_ns, all_ns / 4);
 }
 
 bool call_tree_lacks_sleep(const struct call_tree *tree)

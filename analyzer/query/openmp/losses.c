@@ -9,6 +9,11 @@
 #define LEAST_LOCK_WAIT_SHARE 0.1 /* of the region's work */
 #define SERIALISED_SHARE 0.5      /* of the region's work, under a lock */
 
+/* When more of the run than this is in sleeps whose place is in doubt, the regions are so short
+ * that the clock's own interrupts can pull them into step with it. Equal work then looks uneven. */
+#define BRIEF_SLEEPS_SHARE 0.15
+#define LEAST_BRIEF_IMBALANCE_PCT 33.0
+
 static void add_loss(struct openmp_loss *loss, double *largest_s, const struct region_row *row,
                      double most_s, double least_s)
 {
@@ -24,6 +29,8 @@ static void weigh_regions(struct openmp_losses *losses)
 {
     const GArray *rows = regions_table(losses->regions)->rows;
     double most_uneven_s = 0, most_locked_s = 0;
+    double least_imbalance_pct =
+        losses->has_brief_sleeps ? LEAST_BRIEF_IMBALANCE_PCT : LEAST_IMBALANCE_PCT;
     for (guint i = 0; i < rows->len; i++) {
         const struct region_row *row = ROW(rows, region_row, i);
         losses->runtime_s += MAX(row->busiest_s, row->held_s);
@@ -44,7 +51,7 @@ static void weigh_regions(struct openmp_losses *losses)
             add_loss(&losses->locks, &most_locked_s, row,
                      is_serialised ? MIN(lock_s + barrier_s + unseen_s, held_s) : lock_s,
                      MIN(lock_s, held_s));
-        } else if (row->imbalance_pct >= LEAST_IMBALANCE_PCT && row->proven_excess_s > 0 &&
+        } else if (row->imbalance_pct >= least_imbalance_pct && row->proven_excess_s > 0 &&
                    !(barrier_s < row->proven_excess_s / 4)) {
             add_loss(&losses->imbalance, &most_uneven_s, row, row->excess_s, row->proven_excess_s);
         }
@@ -158,6 +165,8 @@ static void *compute(const struct summary *summary)
         destroy(losses);
         return NULL;
     }
+    losses->has_brief_sleeps = ROW(regions_table(losses->regions)->rows, region_row, 0)->doubt_s >
+                               BRIEF_SLEEPS_SHARE * summary->overview.wall_time_s;
     weigh_regions(losses);
     count_estimates(losses, selection);
     /* A thread waits for a CPU, and as long again for others that wait for one. */

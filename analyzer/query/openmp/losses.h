@@ -17,6 +17,9 @@ struct openmp_losses {
     double runtime_s;
     struct openmp_loss imbalance, locks, serial;
 
+    /* The threads sleep so briefly and often that a phase's share may be off by half. */
+    bool has_brief_sleeps;
+
     double serial_work_s;     /* CPU time outside regions, MPI and I/O */
     uint32_t serial_function; /* where most of that is */
     double serial_function_s;

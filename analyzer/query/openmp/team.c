@@ -1,22 +1,14 @@
 #include "analyzer/query/openmp/team.h"
 
 #include "analyzer/query/openmp/wall_time.h"
+#include "analyzer/query/times/brief_sleeps.h"
 #include "common/order.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* With more of a member's life asleep at unknown places, its waits are unknown. */
 #define MOST_UNPLACED_SLEEP_SHARE 0.05
 #define LEAST_PLACED_SLEEP_SHARE 0.5
-
-/* About this much of each sleep passes in waking up, when no look can find the thread's place. */
-#define WAKING_NS 50000.0
-
-/* Brief sleeps are divided among the collector's looks, which are this far apart. If they fill more
- * of a thread's life than this share, the looks disturb it too much to be a fair sample. */
-#define LOOK_INTERVAL_NS 30e6
-#define MOST_SAMPLED_BRIEF_SHARE 0.15
 
 enum context_kind {
     CONTEXT_WITHOUT_CHAIN, /* it may have been in a region, for all we know */
@@ -112,14 +104,6 @@ static bool add_times(struct team *team, const GArray *amounts, double *placed_s
     return has_region;
 }
 
-/* How much of a thread's time in brief sleeps may have gone to a wrong place. */
-static double misplaced_ns(double brief_ns, double life_ns)
-{
-    return brief_ns > MOST_SAMPLED_BRIEF_SHARE * life_ns
-               ? brief_ns
-               : MIN(brief_ns, sqrt(brief_ns * LOOK_INTERVAL_NS));
-}
-
 static int add_member(struct team *team, struct team_member member, struct error *error)
 {
     const struct experiment *experiment = team->selection->experiment;
@@ -140,16 +124,15 @@ static int add_member(struct team *team, struct team_member member, struct error
         time->wall_ns = time->cpu_ns * scale.running + time->asleep_ns * scale.asleep;
     }
     double blocked_ns = (double)thread->blocked_ns;
-    double brief_ns = MIN(blocked_ns, (double)thread->switches * WAKING_NS);
     double life_ns = (double)MAX(thread->cpu_ns + thread->blocked_ns + thread->preempted_ns, 1);
     if (!member.is_worker)
         team->doubt_ns =
-            MAX(team->doubt_ns, MAX(misplaced_ns(brief_ns, life_ns), blocked_ns - placed_ns));
+            MAX(team->doubt_ns, MAX(misplaced_sleep_ns(thread), blocked_ns - placed_ns));
     team->most_preempted_share =
         MAX(team->most_preempted_share, (double)thread->preempted_ns / life_ns);
-    team->knows_sleep &=
-        placed_ns + (placed_ns > 0 ? brief_ns : 0) >= LEAST_PLACED_SLEEP_SHARE * blocked_ns ||
-        blocked_ns <= MOST_UNPLACED_SLEEP_SHARE * life_ns;
+    team->knows_sleep &= placed_ns + (placed_ns > 0 ? brief_sleep_ns(thread) : 0) >=
+                             LEAST_PLACED_SLEEP_SHARE * blocked_ns ||
+                         blocked_ns <= MOST_UNPLACED_SLEEP_SHARE * life_ns;
     g_array_append_val(team->members, member);
     return 0;
 }

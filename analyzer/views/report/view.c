@@ -182,7 +182,7 @@ static const char *call_tree_caveat(void *query)
 {
     return call_tree_lacks_sleep(query)
                ? "The samples cannot tell where some of the sleep was, so Asleep(s) may be too low "
-                 "in any row. `report --times` has all of it."
+                 "or too high in any row. `report --times` has all of it."
                : NULL;
 }
 

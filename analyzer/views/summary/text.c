@@ -3,6 +3,7 @@
 #include "analyzer/advice/advice.h"
 #include "analyzer/advice/phase_phrases.h"
 #include "analyzer/query/figures.h"
+#include "analyzer/query/openmp/losses.h"
 #include "analyzer/query/trust.h"
 #include "analyzer/views/output/text.h"
 #include "analyzer/views/report/heading.h"
@@ -90,6 +91,11 @@ static void print_phases(const struct summary *summary)
     for (unsigned i = 0; i < phases->len; i++)
         text_print_paragraph(PHASE_INDENT, "  %3.0f%%  %s", ROW(phases, phase, i)->inclusive_pct,
                              phrase_phase(summary, ROW(phases, phase, i)).text);
+    const struct openmp_losses *openmp = openmp_losses_of(summary);
+    if (openmp && openmp->has_brief_sleeps)
+        text_print_paragraph(
+            0, "The samples cannot tell these shares well, because the threads' "
+               "sleeps are too brief to place. With OMP_WAIT_POLICY=active they can.");
 }
 
 static void print_advice(const GArray *all, unsigned first, unsigned end)
