@@ -103,7 +103,8 @@ static void drain(struct collection *collection)
     uint64_t delay_ns =
         collection->phase == PHASE_SAMPLING ? after_drain(task, collection->now_ns) : NS_PER_S;
     collection->next_drain_ns =
-        collection->now_ns + MIN(delay_ns, unwinder_max_delay_ns(task->unwinder));
+        collection->now_ns +
+        MIN(delay_ns, unwinder_max_delay_ns(task->unwinder, task_period_ns(task)));
     struct spool_header *header = spool_task_header(collection->task->spool);
     header->elapsed_ns = collection->now_ns;
     if (collection->phase == PHASE_DELAY)

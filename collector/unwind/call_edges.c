@@ -10,6 +10,9 @@ enum {
 
     /* An edge with more changes than this belongs to a function that has several callers. */
     MAX_CHANGES = 4,
+
+    /* An edge that has had this many long stays, each watched to its end, is a steady one. */
+    STEADY_STAYS = 3,
 };
 
 /* An edge is assumed to hold for this long after its last sighting, or for an eighth of its age if
@@ -18,6 +21,11 @@ enum {
 
 /* An edge with few sightings is trusted after this long, provided that no other caller was seen. */
 #define MAX_UNDECIDED_NS (500 * NS_PER_MS)
+
+/* Several regular wake-ups fall into a stay of the first length. A stay of the second loses about
+ * 1% of its samples if its end is noticed late. */
+#define LONG_STAY_NS (100 * NS_PER_MS)
+#define LASTING_STAY_NS (2 * NS_PER_S)
 
 static guint hash_edge(gconstpointer key)
 {
@@ -81,6 +89,26 @@ void call_edge_count_live(struct observed_edge *edge, uint64_t read_ns)
     edge->last_read_ns = read_ns;
 }
 
+void call_edge_extend_stay(struct observed_edge *edge, uint64_t sample, uint64_t time_ns)
+{
+    if (edge->last_sample + 1 < sample || !edge->stay_start_ns) {
+        if (edge->stay_end_ns - edge->stay_start_ns >= LONG_STAY_NS)
+            edge->long_stays += edge->long_stays < 2 * STEADY_STAYS;
+        else
+            edge->long_stays -= edge->long_stays > 0;
+        edge->stay_start_ns = time_ns;
+    }
+    edge->last_sample = sample;
+    edge->stay_end_ns = time_ns;
+}
+
+/* No other caller has ever taken over at the end of a stay, so once the live stack has confirmed a
+ * stay, the edge holds for the rest of it. */
+static bool is_steady(const struct observed_edge *edge)
+{
+    return edge->changes == 0 && edge->long_stays >= STEADY_STAYS;
+}
+
 static uint32_t sightings(const struct observed_edge *edge)
 {
     return edge->sampled_sightings + edge->live_sightings;
@@ -100,7 +128,8 @@ static bool is_established(const struct observed_edge *edge)
 
 enum edge_verdict call_edge_judge(const struct observed_edge *edge, struct edge_context context)
 {
-    bool is_recalled = context.is_unbroken && was_sampled_lately(edge, context.time_ns);
+    bool is_recalled =
+        context.is_unbroken && (was_sampled_lately(edge, context.time_ns) || is_steady(edge));
     /* After a change, a sample that precedes the first sighting may belong to the other caller. */
     uint64_t grace_ns = edge->changes ? 0 : EDGE_FRESH_NS;
     if (edge->changes > MAX_CHANGES || edge->first_seen_ns > context.time_ns + grace_ns ||
@@ -132,4 +161,11 @@ bool call_edge_needs_checking(const struct observed_edge *edge)
 bool call_edge_needs_confirming(const struct observed_edge *edge, uint64_t time_ns)
 {
     return edge->changes <= MAX_CHANGES && !was_sampled_lately(edge, time_ns);
+}
+
+bool call_edge_needs_prompt_reading(const struct observed_edge *edge, uint64_t time_ns)
+{
+    bool is_lasting =
+        edge->changes == 0 && edge->stay_end_ns - edge->stay_start_ns >= LASTING_STAY_NS;
+    return call_edge_needs_confirming(edge, time_ns) && !is_steady(edge) && !is_lasting;
 }

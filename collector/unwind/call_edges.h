@@ -22,6 +22,10 @@ struct observed_edge {
     uint32_t sampled_sightings, live_sightings;
     uint64_t first_seen_ns, last_sampled_ns, last_read_ns;
     uint64_t last_sample; /* the number of the thread's last sample that had this frame */
+
+    /* A stay is an unbroken run of samples that have this frame. */
+    uint64_t stay_start_ns, stay_end_ns;
+    uint32_t long_stays; /* how many more of the recent ones were long than brief */
 };
 
 /* A set of struct observed_edge. It forgets everything when it has grown too large. */
@@ -35,6 +39,9 @@ struct observed_edge *call_edges_observe(GHashTable *edges, const struct observe
 /* Counts a sighting in a sample's own copy of the stack, or in a reading of the live one. */
 void call_edge_count_sampled(struct observed_edge *edge, uint64_t time_ns);
 void call_edge_count_live(struct observed_edge *edge, uint64_t read_ns);
+
+/* The thread's sample of that number and time has this frame. */
+void call_edge_extend_stay(struct observed_edge *edge, uint64_t sample, uint64_t time_ns);
 
 /* What is known about an edge at the time of one sample. */
 struct edge_context {
@@ -61,3 +68,6 @@ bool call_edge_needs_checking(const struct observed_edge *edge);
 
 /* Whether a sample of that time can use the edge, but only if the live stack confirms it. */
 bool call_edge_needs_confirming(const struct observed_edge *edge, uint64_t time_ns);
+
+/* Whether, besides, its frame may be gone by the collector's next regular wake-up. */
+bool call_edge_needs_prompt_reading(const struct observed_edge *edge, uint64_t time_ns);

@@ -59,7 +59,7 @@ static void learn_sampled_edges(struct outer_frames *outer, const struct walk *w
         struct observed_edge *edge = observe(outer, frame, walk->sample->time_ns);
         call_edge_count_sampled(edge, walk->sample->time_ns);
         edge->caller_cfa = frame[1].cfa;
-        edge->last_sample = outer->samples;
+        call_edge_extend_stay(edge, outer->samples, walk->sample->time_ns);
     }
 }
 
@@ -147,9 +147,9 @@ static void judge(struct inference *inference, struct observed_edge *edge)
         edge->has_many_calls ||
         (is_in_other_call && call_edge_needs_confirming(edge, context.time_ns));
     outer->wants_early_wakeup |= context.is_confirmed && call_edge_needs_checking(edge);
-    outer->wants_reading |= call_edge_needs_confirming(edge, context.time_ns);
+    outer->wants_reading |= call_edge_needs_prompt_reading(edge, context.time_ns);
     if (verdict != EDGE_REJECTED)
-        edge->last_sample = outer->samples;
+        call_edge_extend_stay(edge, outer->samples, context.time_ns);
     if (verdict == EDGE_UNDECIDED)
         g_array_append_val(outer->undecided, *edge);
     if (inference->verdict == EDGE_TRUSTED && walk->certain_count + 1 == walk->count)

@@ -21,6 +21,7 @@ enum {
 struct unwinder {
     struct rule_cache *cache;
     uint64_t early_wakeup_until_ns, reading_until_ns;
+    uint64_t asking_sample_ns; /* the time of the last sample that asked for either */
     struct walk walk;
 };
 
@@ -56,12 +57,17 @@ void unwinder_destroy(struct unwinder *unwinder)
     g_free(unwinder);
 }
 
-uint64_t unwinder_max_delay_ns(const struct unwinder *unwinder)
+/* There is nothing to read before the next sample, which comes a whole number of periods after the
+ * last one if its thread keeps running. */
+uint64_t unwinder_max_delay_ns(const struct unwinder *unwinder, uint64_t period_ns)
 {
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-    if (now_ns < unwinder->early_wakeup_until_ns)
-        return EARLY_WAKEUP_DELAY_NS;
-    return now_ns < unwinder->reading_until_ns ? READING_DELAY_NS : NS_PER_S;
+    if (now_ns >= MAX(unwinder->early_wakeup_until_ns, unwinder->reading_until_ns))
+        return NS_PER_S;
+    uint64_t least_ns =
+        now_ns < unwinder->early_wakeup_until_ns ? EARLY_WAKEUP_DELAY_NS : READING_DELAY_NS;
+    uint64_t next_sample_ns = period_ns - (now_ns - unwinder->asking_sample_ns) % period_ns;
+    return period_ns > READING_DELAY_NS ? next_sample_ns : least_ns;
 }
 
 struct unwind_module *unwind_module_create(struct unwinder *unwinder, const struct elf_file *file)
@@ -172,6 +178,8 @@ void unwind_chain(struct unwinder *unwinder, struct unwind_thread *thread,
             unwinder->early_wakeup_until_ns = live_memory_time(walk->live) + EARLY_WAKEUP_NS;
         if (thread->outer.wants_reading)
             unwinder->reading_until_ns = live_memory_time(walk->live) + READING_NS;
+        if (thread->outer.wants_early_wakeup || thread->outer.wants_reading)
+            unwinder->asking_sample_ns = sample->time_ns;
         keep_waiting(thread, walk, chain->count);
     }
     write_frames(walk, chain->count, chain->frames);

@@ -17,9 +17,10 @@ struct unwind_thread;
 struct unwinder *unwinder_create(enum backtrace_mode mode);
 void unwinder_destroy(struct unwinder *unwinder);
 
-/* How soon the rings should be read next. It is a few milliseconds or less while callers beyond
- * the stack's copy are being read from the live process, and long otherwise. */
-uint64_t unwinder_max_delay_ns(const struct unwinder *unwinder);
+/* How soon the rings should be read next, given the clock's period. It is a few milliseconds or
+ * less while callers beyond the stack's copy are being read from the live process, and long
+ * otherwise. */
+uint64_t unwinder_max_delay_ns(const struct unwinder *unwinder, uint64_t period_ns);
 
 /* `file` must outlive the module. Does no work until a frame lies in it. */
 struct unwind_module *unwind_module_create(struct unwinder *unwinder, const struct elf_file *file);

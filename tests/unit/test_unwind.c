@@ -308,6 +308,29 @@ static void alternating_callers_never_earn_trust(void **state G_GNUC_UNUSED)
     }
 }
 
+static void only_an_edge_with_long_stays_is_read_at_leisure(void **state G_GNUC_UNUSED)
+{
+    for (uint64_t stay_ms = 20; stay_ms <= 200; stay_ms *= 10) {
+        g_autoptr(GHashTable) edges = call_edges_create();
+        struct observed_edge *edge = NULL;
+        uint64_t time_ms = 1;
+        for (; time_ms < 10 * stay_ms; time_ms++) {
+            if (time_ms / stay_ms % 2 == 0)
+                continue;
+            edge = see_live(edges, 100, time_ms);
+            call_edge_extend_stay(edge, time_ms, time_ms * NS_PER_MS);
+        }
+        bool is_long = stay_ms == 200;
+        struct edge_context unconfirmed = {time_ms * NS_PER_MS, .is_unbroken = true};
+        assert_int_equal(call_edge_needs_prompt_reading(edge, unconfirmed.time_ns), !is_long);
+        assert_int_equal(call_edge_judge(edge, unconfirmed),
+                         is_long ? EDGE_TRUSTED : EDGE_REJECTED);
+        edge = see_live(edges, 200, time_ms);
+        assert_true(call_edge_needs_prompt_reading(edge, unconfirmed.time_ns));
+        assert_int_equal(call_edge_judge(edge, unconfirmed), EDGE_REJECTED);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -317,6 +340,7 @@ int main(void)
         cmocka_unit_test(earlier_samples_stand_in_for_a_while),
         cmocka_unit_test(a_call_edge_is_trusted_only_from_its_first_sighting),
         cmocka_unit_test(alternating_callers_never_earn_trust),
+        cmocka_unit_test(only_an_edge_with_long_stays_is_read_at_leisure),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
