@@ -22,6 +22,9 @@
 #define CALM_INSPECTION_INTERVAL_NS (100 * NS_PER_MS)
 #define CALM_AFTER_NS (500 * NS_PER_MS)
 
+/* A calm inspection waits this long for a drain, so that one wake-up serves both. */
+#define CALM_PATIENCE_NS (45 * NS_PER_MS)
+
 /* After the task's end, files that are still being opened get this long. */
 #define LAST_OPEN_NS (5 * NS_PER_S)
 
@@ -39,7 +42,7 @@ struct collection {
     struct writer *writer;
     enum phase phase;
     uint64_t now_ns, next_drain_ns, next_inspection_ns, next_flush_ns, next_phase_ns;
-    uint64_t last_inspection_ns;
+    uint64_t last_inspection_ns, inspection_patience_ns;
     uint64_t timeout_ns; /* when the last wait for records was to end */
     struct error *error;
     bool has_failed; /* to attach */
@@ -177,8 +180,9 @@ static void inspect(struct collection *collection)
         collection->phase == PHASE_SAMPLING && source_follow_threads(task->source);
     bool is_calm = !may_miss_threads && collection->now_ns > task->last_activity_ns + CALM_AFTER_NS;
     double interval_ns = is_calm ? CALM_INSPECTION_INTERVAL_NS : INSPECTION_INTERVAL_NS;
+    collection->inspection_patience_ns = is_calm ? CALM_PATIENCE_NS : 0;
     collection->next_inspection_ns =
-        collection->now_ns +
+        collection->now_ns - collection->inspection_patience_ns / 2 +
         (uint64_t)(interval_ns * g_rand_double_range(task->profile.random, 0.5, 1.5));
 }
 
@@ -246,7 +250,8 @@ static bool wait_for_records(struct collection *collection)
 {
     struct task *task = collection->task;
     for (;;) {
-        uint64_t drain_ns = MIN(collection->next_drain_ns, collection->next_inspection_ns);
+        uint64_t drain_ns = MIN(collection->next_drain_ns, collection->next_inspection_ns +
+                                                               collection->inspection_patience_ns);
         if (task->has_program_started)
             drain_ns = MIN(drain_ns, collection->next_phase_ns);
         uint64_t retry_ns = backlog_is_empty(task->backlog)
