@@ -27,6 +27,11 @@ enum {
 #define LONG_STAY_NS (100 * NS_PER_MS)
 #define LASTING_STAY_NS (2 * NS_PER_S)
 
+struct call_edges {
+    GHashTable *all;
+    struct observed_edge *last_found;
+};
+
 static guint hash_edge(gconstpointer key)
 {
     const struct observed_edge *edge = key;
@@ -40,17 +45,32 @@ static gboolean edges_equal(gconstpointer first, gconstpointer second)
     return a->cfa == b->cfa && a->function == b->function;
 }
 
-GHashTable *call_edges_create(void)
+struct call_edges *call_edges_create(void)
 {
-    return g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL);
+    struct call_edges *edges = g_new0(struct call_edges, 1);
+    edges->all = g_hash_table_new_full(hash_edge, edges_equal, g_free, NULL);
+    return edges;
 }
 
-struct observed_edge *call_edges_find(GHashTable *edges, uint64_t cfa, uint64_t function)
+void call_edges_destroy(struct call_edges *edges)
 {
-    return g_hash_table_lookup(edges, &(struct observed_edge){.cfa = cfa, .function = function});
+    g_hash_table_destroy(edges->all);
+    g_free(edges);
 }
 
-struct observed_edge *call_edges_observe(GHashTable *edges, const struct observed_edge *seen,
+struct observed_edge *call_edges_find(struct call_edges *edges, uint64_t cfa, uint64_t function)
+{
+    /* Each sample asks for much the same edges, in the same order. */
+    struct observed_edge *last = edges->last_found, *found = last ? last->successor : NULL;
+    if (!found || found->cfa != cfa || found->function != function)
+        found = g_hash_table_lookup(edges->all,
+                                    &(struct observed_edge){.cfa = cfa, .function = function});
+    if (last && found != last)
+        last->successor = found;
+    return edges->last_found = found;
+}
+
+struct observed_edge *call_edges_observe(struct call_edges *edges, const struct observed_edge *seen,
                                          uint64_t time_ns)
 {
     struct observed_edge *edge = call_edges_find(edges, seen->cfa, seen->function);
@@ -69,10 +89,10 @@ struct observed_edge *call_edges_observe(GHashTable *edges, const struct observe
         *edge = fresh;
         return edge;
     }
-    if (g_hash_table_size(edges) == MAX_EDGES)
-        g_hash_table_remove_all(edges);
+    if (g_hash_table_size(edges->all) == MAX_EDGES)
+        g_hash_table_remove_all(edges->all); /* `last_found` is NULL after the failed search */
     edge = g_memdup2(&fresh, sizeof fresh);
-    g_hash_table_add(edges, edge);
+    g_hash_table_add(edges->all, edge);
     return edge;
 }
 
@@ -138,7 +158,7 @@ enum edge_verdict call_edge_judge(const struct observed_edge *edge, struct edge_
     return is_established(edge) ? EDGE_TRUSTED : EDGE_UNDECIDED;
 }
 
-enum edge_verdict call_edges_review(GHashTable *edges, const struct observed_edge *then,
+enum edge_verdict call_edges_review(struct call_edges *edges, const struct observed_edge *then,
                                     uint64_t waited_ns)
 {
     const struct observed_edge *edge = call_edges_find(edges, then->cfa, then->function);

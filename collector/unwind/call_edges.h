@@ -14,6 +14,7 @@
 
 struct observed_edge {
     uint64_t cfa, function;
+    struct observed_edge *successor; /* the edge that was asked for after this one, last time */
 
     uint64_t caller, return_address; /* the calling function's entry, or 0; an address in it */
     bool has_many_calls;             /* the caller makes this call from several places */
@@ -29,11 +30,16 @@ struct observed_edge {
 };
 
 /* A set of struct observed_edge. It forgets everything when it has grown too large. */
-GHashTable *call_edges_create(void);
-struct observed_edge *call_edges_find(GHashTable *edges, uint64_t cfa, uint64_t function);
+typedef struct call_edges call_edges;
+
+struct call_edges *call_edges_create(void);
+void call_edges_destroy(struct call_edges *edges);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(call_edges, call_edges_destroy)
+
+struct observed_edge *call_edges_find(struct call_edges *edges, uint64_t cfa, uint64_t function);
 
 /* Finds or adds an edge with the first four fields of `seen`, and notes any change of caller. */
-struct observed_edge *call_edges_observe(GHashTable *edges, const struct observed_edge *seen,
+struct observed_edge *call_edges_observe(struct call_edges *edges, const struct observed_edge *seen,
                                          uint64_t time_ns);
 
 /* Counts a sighting in a sample's own copy of the stack, or in a reading of the live one. */
@@ -60,7 +66,7 @@ enum edge_verdict call_edge_judge(const struct observed_edge *edge, struct edge_
 
 /* Judges an undecided edge again, `waited_ns` after its sample. `then` is a copy of the edge as it
  * was at that sample. */
-enum edge_verdict call_edges_review(GHashTable *edges, const struct observed_edge *then,
+enum edge_verdict call_edges_review(struct call_edges *edges, const struct observed_edge *then,
                                     uint64_t waited_ns);
 
 /* Whether each further sample should still be checked against a fresh reading. */

@@ -44,7 +44,7 @@ struct unwind_frame *late_chains_add(struct late_chains *late, struct late_sampl
     return waiting->frames;
 }
 
-static enum edge_verdict review(const struct waiting_chain *waiting, GHashTable *edges,
+static enum edge_verdict review(const struct waiting_chain *waiting, struct call_edges *edges,
                                 uint64_t now_ns)
 {
     enum edge_verdict verdict = EDGE_TRUSTED;
@@ -53,7 +53,7 @@ static enum edge_verdict review(const struct waiting_chain *waiting, GHashTable 
     return verdict;
 }
 
-bool late_chains_take(struct late_chains *late, GHashTable *edges, uint64_t now_ns,
+bool late_chains_take(struct late_chains *late, struct call_edges *edges, uint64_t now_ns,
                       struct late_sample *sample, struct call_chain *chain)
 {
     enum edge_verdict verdict = EDGE_REJECTED;

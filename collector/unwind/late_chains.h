@@ -19,5 +19,5 @@ struct unwind_frame *late_chains_add(struct late_chains *late, struct late_sampl
 
 /* Drops the chains whose edges have been rejected, and takes the next one whose edges are all
  * trusted. */
-bool late_chains_take(struct late_chains *late, GHashTable *edges, uint64_t now_ns,
+bool late_chains_take(struct late_chains *late, struct call_edges *edges, uint64_t now_ns,
                       struct late_sample *sample, struct call_chain *chain);

@@ -35,7 +35,7 @@ void outer_frames_init(struct outer_frames *outer)
 
 void outer_frames_deinit(struct outer_frames *outer)
 {
-    g_hash_table_destroy(outer->edges);
+    call_edges_destroy(outer->edges);
     g_array_unref(outer->undecided);
 }
 

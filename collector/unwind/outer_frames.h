@@ -7,7 +7,7 @@
 
 /* The state of one thread. */
 struct outer_frames {
-    GHashTable *edges;
+    struct call_edges *edges;
     uint64_t samples, fruitless_wakeups;
 
     /* Frames above these addresses may be missing from a sample, so their edges are recorded. They

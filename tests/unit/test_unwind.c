@@ -264,7 +264,7 @@ static void earlier_samples_stand_in_for_a_while(void **state G_GNUC_UNUSED)
     unwind_thread_destroy(thread);
 }
 
-static struct observed_edge *see_live(GHashTable *edges, uint64_t caller, uint64_t time_ms)
+static struct observed_edge *see_live(struct call_edges *edges, uint64_t caller, uint64_t time_ms)
 {
     struct observed_edge seen = {
         .cfa = 8, .function = 1, .caller = caller, .return_address = caller + 5};
@@ -280,7 +280,7 @@ static enum edge_verdict judge_at(const struct observed_edge *edge, uint64_t tim
 
 static void a_call_edge_is_trusted_only_from_its_first_sighting(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(GHashTable) edges = call_edges_create();
+    g_autoptr(call_edges) edges = call_edges_create();
     struct observed_edge first = *see_live(edges, 100, 50);
     assert_int_equal(judge_at(&first, 50), EDGE_UNDECIDED);
     assert_int_equal(call_edges_review(edges, &first, 0), EDGE_UNDECIDED);
@@ -299,7 +299,7 @@ static void alternating_callers_never_earn_trust(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (int round = 0; round < 100; round++) {
-        g_autoptr(GHashTable) edges = call_edges_create();
+        g_autoptr(call_edges) edges = call_edges_create();
         for (uint64_t time_ms = 1; time_ms < 1000; time_ms++) {
             struct observed_edge *edge =
                 see_live(edges, g_rand_int(random) % 3 ? 100 : 200, time_ms);
@@ -311,7 +311,7 @@ static void alternating_callers_never_earn_trust(void **state G_GNUC_UNUSED)
 static void only_an_edge_with_long_stays_is_read_at_leisure(void **state G_GNUC_UNUSED)
 {
     for (uint64_t stay_ms = 20; stay_ms <= 200; stay_ms *= 10) {
-        g_autoptr(GHashTable) edges = call_edges_create();
+        g_autoptr(call_edges) edges = call_edges_create();
         struct observed_edge *edge = NULL;
         uint64_t time_ms = 1;
         for (; time_ms < 10 * stay_ms; time_ms++) {
