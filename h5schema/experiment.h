@@ -442,6 +442,17 @@ static inline const struct process *thread_process(const struct experiment *expe
     return ROW(experiment->processes, process, ROW(experiment->threads, thread, thread)->process);
 }
 
+/* False for [truncated], [system] and [unsampled]. */
+static inline bool function_is_code(const struct function *function)
+{
+    return function->kind == FUNCTION_NAMED || function->kind == FUNCTION_UNNAMED;
+}
+
+static inline bool loop_is_innermost(const struct loop *loop)
+{
+    return loop->level == LOOP_SINGLE || loop->level == LOOP_INNERMOST;
+}
+
 /* How many threads the row stands for. */
 static inline uint32_t thread_row_size(const struct thread *thread)
 {

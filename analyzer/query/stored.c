@@ -14,8 +14,9 @@ enum {
     FEWEST_COUNTS = 100 * 1000,
     FEWEST_THREADS = 8,
 
-    /* A block's counts and ticks take some tens of milliseconds to read. It is larger where its
-     * sums would otherwise add much to the file, or to the merge's memory. */
+    /* A block has at least as many counts and ticks as take some tens of milliseconds to read.
+     * Blocks are made larger where their sums would add much to the file, or to the merge's memory.
+     */
     FEWEST_BLOCK_ROWS = 4 * 1000 * 1000,
     FEWEST_BLOCK_ROWS_PER_CONTEXT = 64,
     MOST_BLOCKS = 128,

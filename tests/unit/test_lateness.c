@@ -11,6 +11,7 @@ enum {
     WORK = 0,
     OTHER_WORK = 1,
     WAIT = 2,
+    INIT = 4,
     ASLEEP = -1,
     READING = -2, /* asleep too */
 };
@@ -172,6 +173,24 @@ static void test_clocks_that_differ(void)
     ASSERT_ANSWERS(5, 5, 4, 60, 100, 80, 40, .late_rank = -1, .offset_ms = 2300);
 }
 
+/* Each rank's last tick is in MPI_Initialized, which must not be taken for the end of start-up. */
+static void test_asking_for_initialisation(void)
+{
+    struct error error;
+    struct experiment *experiment =
+        create_job(&(struct stepping){2, 60, 100, 80, .late_rank = -1}, 1);
+    ROW(experiment->functions, function, INIT)->mpi_call =
+        experiment_intern(experiment, "MPI_Initialized");
+    for (guint i = 0; i < experiment->threads->len; i++) {
+        const struct thread *thread = ROW(experiment->threads, thread, i);
+        ROW(experiment->ticks, tick, thread->first_tick + thread->tick_rows - 1)->context = INIT;
+    }
+    struct selection *selection = selection_create(experiment, NULL, &error);
+    g_assert_cmpfloat(fabs(lateness_of(selection, &error)->all.late_ns / 1e9 - 4.8), <, 0.7);
+    selection_destroy(selection);
+    experiment_destroy(experiment);
+}
+
 static void test_the_odd_rank_comes_first(void)
 {
     struct error error;
@@ -233,6 +252,7 @@ int main(int argc, char **argv)
     g_test_add_func("/lateness/short-steps", test_short_steps_are_right_or_unknown);
     g_test_add_func("/lateness/thinned-ticks", test_thinned_ticks);
     g_test_add_func("/lateness/clocks", test_clocks_that_differ);
+    g_test_add_func("/lateness/mpi-initialized", test_asking_for_initialisation);
     g_test_add_func("/lateness/advice", test_advice);
     g_test_add_func("/stacks/odd-rank-first", test_the_odd_rank_comes_first);
     return g_test_run();

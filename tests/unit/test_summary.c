@@ -437,6 +437,9 @@ static void a_single_rank_does_not_communicate(void **state)
     (void)state;
     RANK(0, 0, .work = 2, .mpi = 0.1, .system = 0.2, .asleep_unseen = 0.1);
     assert_false(summarise("")->efficiency.is_known);
+    job->run.params = experiment_intern(job, "spool=/scratch/ranks=1");
+    RANK(0, 0, .work = 2, .mpi = 2);
+    assert_false(summarise("")->efficiency.is_known);
     job->run.params = experiment_intern(job, "ranks=0");
     RANK(0, 0, .work = 2, .mpi = 2);
     summarise("mpi-bound");

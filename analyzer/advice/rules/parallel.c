@@ -48,10 +48,9 @@ static struct culprit blame_function(const struct summary *summary, const struct
 {
     if (excess->time_s <= LEAST_CULPRIT_SHARE * seconds(difference_ns))
         return (struct culprit){0};
-    enum function_kind kind =
-        ROW(summary->selection->experiment->functions, function, excess->function)->kind;
     /* A stand-in such as [system] tells nobody what to change. */
-    if (kind != FUNCTION_NAMED && kind != FUNCTION_UNNAMED)
+    if (!function_is_code(
+            ROW(summary->selection->experiment->functions, function, excess->function)))
         return (struct culprit){0};
     return (struct culprit){phrase_work_in_phase(summary, excess->function), excess->is_alone};
 }

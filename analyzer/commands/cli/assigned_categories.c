@@ -30,7 +30,7 @@ static void assign(struct experiment *experiment, const char *modules, enum cate
         message_warning("--category: %s", error.text);
     for (uint32_t i = 0; i < experiment->functions->len; i++) {
         struct function *function = ROW(experiment->functions, function, i);
-        bool is_code = function->kind == FUNCTION_NAMED || function->kind == FUNCTION_UNNAMED;
+        bool is_code = function_is_code(function);
         if (is_code && !is_other[function->module])
             function->category = category;
     }

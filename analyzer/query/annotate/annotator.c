@@ -44,7 +44,7 @@ uint32_t annotator_hottest_function(const struct annotator *annotator)
     uint32_t hottest = NO_ROW;
     for (uint32_t i = 0; i < experiment->functions->len; i++)
         if (!annotator->selection->hidden_functions[i] &&
-            ROW(experiment->functions, function, i)->kind <= FUNCTION_UNNAMED &&
+            function_is_code(ROW(experiment->functions, function, i)) &&
             (hottest == NO_ROW || own_ns[i] > own_ns[hottest]))
             hottest = i;
     return hottest;

@@ -69,7 +69,7 @@ const struct source_text *source_texts_get(struct source_texts *texts, uint32_t 
         return text;
     text->lines = g_ptr_array_new_with_free_func(g_free);
     const struct source_file *row = ROW(texts->experiment->source_files, source_file, file);
-    const char *path = experiment_text(texts->experiment, row->path);
+    const char *path = source_file_path(texts->experiment, file);
     struct source_content content;
     g_autofree char *found = find_content(texts->folder, path, &content);
     if (!found) {

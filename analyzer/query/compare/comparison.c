@@ -5,10 +5,10 @@
 #include "analyzer/query/costs/frames.h"
 #include "analyzer/query/figures.h"
 #include "analyzer/query/openmp/openmp_causes.h"
+#include "analyzer/query/sampled_ranks.h"
 #include "common/params.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A change is noise within this many standard deviations. With two, one unchanged row in twenty
  * would be marked as changed. */
@@ -91,9 +91,8 @@ static int add_runs(struct comparison *comparison, const struct compared_run *ru
                     struct error *error)
 {
     for (const struct compared_run *given = runs; given < runs + count; given++) {
-        const struct experiment *experiment = experiment_of(given);
         if (comparison->scaling != SCALING_NONE && given->threads == 0 &&
-            strstr(experiment_text(experiment, experiment->run.params), "ranks="))
+            ranks_were_chosen(experiment_of(given)))
             return error_set(error,
                              "%s holds only the ranks that ranks= chose, so its size is unknown: "
                              "give each run's with `compare --threads=`",

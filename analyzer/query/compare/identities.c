@@ -1,6 +1,7 @@
 #include "analyzer/query/compare/identities.h"
 
 #include "analyzer/query/compare/matching.h"
+#include "analyzer/query/costs/frames.h"
 #include "analyzer/query/rankings/loop_cells.h"
 
 #include <string.h>
@@ -25,17 +26,6 @@ void identities_destroy(struct identities *identities)
     g_free(identities);
 }
 
-/* Only the base name is compared, because two builds of a program may be in different folders. */
-static const char *file_name(const struct experiment *experiment, uint32_t file)
-{
-    if (file == NO_ROW)
-        return "";
-    const char *path =
-        experiment_text(experiment, ROW(experiment->source_files, source_file, file)->path);
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static const char *stable_name(struct table *texts, const struct experiment *experiment,
                                const struct function *function)
 {
@@ -55,7 +45,8 @@ static struct candidate describe_function(struct table *texts, const struct expe
 {
     const char *module =
         experiment_text(experiment, ROW(experiment->modules, module, function->module)->name);
-    const char *file = file_name(experiment, function->file);
+    /* Two builds of a program may lie in different folders. */
+    const char *file = source_file_name(experiment, function->file);
     const char *name = experiment_text(experiment, function->name);
     return (struct candidate){
         .name = stable_name(texts, experiment, function),
@@ -81,7 +72,7 @@ static struct candidate describe_loop(struct table *texts, const struct experime
                          loop->instructions);
         return candidate;
     }
-    const char *file = file_name(experiment, loop->file);
+    const char *file = source_file_name(experiment, loop->file);
     uint32_t origin = loop->file == function->file ? function->line : 0;
     candidate.position = (uint64_t)loop->first_line << 32 | depth;
     candidate.shape = depth ^ g_str_hash(file);

@@ -1,5 +1,7 @@
 #include "analyzer/query/compare/matching.h"
 
+#include "common/order.h"
+
 #include <string.h>
 
 struct matcher {
@@ -28,7 +30,7 @@ static int by_name_and_position(const void *first, const void *second)
     const struct candidate *a = *(struct candidate *const *)first;
     const struct candidate *b = *(struct candidate *const *)second;
     int order = strcmp(a->name, b->name);
-    return order ? order : (a->position > b->position) - (a->position < b->position);
+    return order ?: smaller_first(a->position, b->position);
 }
 
 /* The two arrays hold the candidates that are still unpaired. */

@@ -2,14 +2,31 @@
 
 #include <string.h>
 
+const char *source_file_name(const struct experiment *experiment, uint32_t file)
+{
+    const char *path = file == NO_ROW ? "" : source_file_path(experiment, file);
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 const char *source_line_text(struct table *table, const struct experiment *experiment,
                              struct source_line line)
 {
     if (line.file == NO_ROW || line.line == 0)
         return "";
-    const char *path = source_file_path(experiment, line.file);
-    const char *slash = strrchr(path, '/');
-    return table_format(table, "%s:%u", slash ? slash + 1 : path, line.line);
+    return table_format(table, "%s:%u", source_file_name(experiment, line.file), line.line);
+}
+
+struct source_line source_line_in_function(const struct experiment *experiment,
+                                           const struct location *location)
+{
+    struct source_line line = {location->file, location->line};
+    for (uint32_t at = location->inlined; at != NO_ROW;) {
+        const struct inlined *inlined = ROW(experiment->inlineds, inlined, at);
+        line = (struct source_line){inlined->call_file, inlined->call_line};
+        at = inlined->parent;
+    }
+    return line;
 }
 
 void frames_append(GArray *frames, const struct experiment *experiment, uint32_t context)

@@ -20,9 +20,16 @@ static inline bool source_lines_equal(struct source_line first, struct source_li
     return first.file == second.file && first.line == second.line;
 }
 
+/* Without its folders; "" for NO_ROW. */
+const char *source_file_name(const struct experiment *experiment, uint32_t file);
+
 /* "solve.c:12", which lives as long as the table; "" when it is unknown. */
 const char *source_line_text(struct table *table, const struct experiment *experiment,
                              struct source_line line);
+
+/* The line in the location's own function: for inlined code, that of the outermost call. */
+struct source_line source_line_in_function(const struct experiment *experiment,
+                                           const struct location *location);
 
 /* Appends a struct source_frame for each inlined call at the context's location, innermost first,
  * and one for the function that holds them. */

@@ -1,32 +1,14 @@
 #include "analyzer/query/costs/grouping.h"
 
 #include "analyzer/query/categories.h"
-
-#include <string.h>
-#include <xxhash.h>
+#include "analyzer/query/row_index.h"
 
 G_STATIC_ASSERT(sizeof(struct group) == sizeof(char *) + 4 * sizeof(uint32_t)); /* no padding */
 
-static guint hash_group(gconstpointer group)
-{
-    return (guint)XXH3_64bits(group, sizeof(struct group));
-}
-
 /* Equal names have equal addresses, because an experiment holds each text once. */
-static gboolean groups_equal(gconstpointer first, gconstpointer second)
-{
-    return memcmp(first, second, sizeof(struct group)) == 0;
-}
-
 static uint32_t intern_group(struct grouping *grouping, struct group group)
 {
-    gpointer known;
-    if (g_hash_table_lookup_extended(grouping->indexes, &group, NULL, &known))
-        return GPOINTER_TO_UINT(known);
-    g_hash_table_insert(grouping->indexes, g_memdup2(&group, sizeof group),
-                        GUINT_TO_POINTER(grouping->groups->len));
-    g_array_append_val(grouping->groups, group);
-    return grouping->groups->len - 1;
+    return row_index_intern(grouping->indexes, grouping->groups, &group, sizeof group);
 }
 
 static struct group name_group(const char *name)
@@ -53,7 +35,7 @@ static struct group loop_group(const struct experiment *experiment, uint32_t ind
 static struct group module_group(const struct experiment *experiment, uint32_t index)
 {
     const struct function *function = ROW(experiment->functions, function, index);
-    if (function->kind != FUNCTION_NAMED && function->kind != FUNCTION_UNNAMED)
+    if (!function_is_code(function))
         return name_group(experiment_text(experiment, function->name));
     const struct module *module = ROW(experiment->modules, module, function->module);
     struct group group = name_group(experiment_text(experiment, module->name));
@@ -191,7 +173,7 @@ struct grouping *grouping_create(const struct selection *selection, enum groupin
         .members =
             g_array_sized_new(false, false, sizeof(uint32_t), experiment->locations->len + 1),
         .first_members = g_new0(uint32_t, experiment->locations->len + 1),
-        .indexes = g_hash_table_new_full(hash_group, groups_equal, g_free, NULL),
+        .indexes = row_index_create(),
     };
     add_numbered_groups(grouping);
     for (uint32_t i = 0; i < experiment->locations->len; i++) {

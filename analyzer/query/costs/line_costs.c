@@ -2,21 +2,16 @@
 
 #include "analyzer/query/costs/costs.h"
 #include "analyzer/query/costs/entries.h"
+#include "analyzer/query/costs/frames.h"
 #include "analyzer/query/figures.h"
 
 /* Inlined code counts at the line that calls it, so that a function stays in one file. */
 static uint32_t line_in_function(const struct experiment *experiment,
                                  const struct location *location)
 {
-    uint32_t file = location->file, line = location->line;
-    for (uint32_t at = location->inlined; at != NO_ROW;) {
-        const struct inlined *inlined = ROW(experiment->inlineds, inlined, at);
-        file = inlined->call_file;
-        line = inlined->call_line;
-        at = inlined->parent;
-    }
+    struct source_line at = source_line_in_function(experiment, location);
     const struct function *function = ROW(experiment->functions, function, location->function);
-    return file == function->file ? line : function->line;
+    return at.file == function->file ? at.line : function->line;
 }
 
 static void add_line(GArray *lines, const struct experiment *experiment, uint32_t context,

@@ -18,9 +18,9 @@ struct spreads {
     const struct grouping *grouping;
     struct spread_tally *tallies;
     GArray *tallied;         /* the groups to clear */
-    GArray *working_threads; /* the first of each row or block added so far */
+    GArray *working_threads; /* the first thread of each row or block added so far */
     uint32_t working_count;  /* how many threads those stand for */
-    double *thread_ns;       /* by group, while a thread is added; a last one takes the rest */
+    double *thread_ns;       /* one thread's time by group; one more element is for no group */
     uint32_t *thread_groups;
 };
 

@@ -71,7 +71,8 @@ static double core_cycles(const struct cycles *cycles)
     return fmax(cycles->issue, fmax(cycles->chain, cycles->divider));
 }
 
-/* A walk along pointers overwrites each address, so its extent is unknown, but its rate tells. */
+/* Whether indirect loads miss the core's caches. The footprint of a loop that follows pointers is
+ * unknown, so its slow iterations are taken as the sign. */
 static bool gathers_from_afar(const struct loop_figures *figures, const struct cycles *cycles)
 {
     if (figures->indirect_footprint_bytes > 0)
@@ -122,8 +123,8 @@ static enum loop_limit find_core_limit(const struct loop *loop, const struct loo
     return is_plain && knows_data && figures->flops > 0 ? LIMIT_ARITHMETIC : LIMIT_UNKNOWN;
 }
 
-/* It takes more samples to weigh causes against each other, and to find the extent of arrays whose
- * bounds no sample tells. */
+/* A loop needs more samples if several causes must be weighed against each other, or if the size of
+ * its arrays must be estimated because its trip count is unknown. */
 static bool has_enough_samples(const struct loop_figures *figures)
 {
     bool is_plain =
@@ -135,7 +136,7 @@ static bool has_enough_samples(const struct loop_figures *figures)
 enum loop_limit loop_limit_find(const struct loop *loop, const struct loop_figures *figures,
                                 double callee_share)
 {
-    if (loop->level != LOOP_SINGLE && loop->level != LOOP_INNERMOST)
+    if (!loop_is_innermost(loop))
         return LIMIT_UNKNOWN;
     if (loop->calls > 0 && callee_share >= LEAST_CALLEE_SHARE)
         return LIMIT_CALLS;

@@ -22,8 +22,7 @@ struct measured_cells measured_cells_of(const struct loop *loop, const struct lo
 {
     enum loop_limit limit =
         was_measured ? loop_limit_find(loop, figures, callee_share) : LIMIT_UNKNOWN;
-    bool is_whole = figures->samples > 0 && loop->calls == 0 &&
-                    (loop->level == LOOP_SINGLE || loop->level == LOOP_INNERMOST);
+    bool is_whole = figures->samples > 0 && loop->calls == 0 && loop_is_innermost(loop);
     double flops = is_whole ? certain(figures->flops, figures->conditional_flops) : NAN;
     double bytes = is_whole ? certain(figures->accessed_bytes, figures->conditional_bytes) : NAN;
     double rate = known(figures->iterations_per_s);

@@ -1,11 +1,11 @@
 #include "analyzer/query/rankings/ranking.h"
 
+#include "analyzer/query/costs/frames.h"
 #include "analyzer/query/costs/group_sums.h"
 #include "analyzer/query/figures.h"
 #include "analyzer/query/loops/measures.h"
 
 #include <math.h>
-#include <string.h>
 
 struct ranking {
     const struct selection *selection;
@@ -64,15 +64,12 @@ static const char *format_source(const struct ranking *ranking, uint32_t index)
 {
     const struct experiment *experiment = ranking->selection->experiment;
     const struct group *group = ROW(ranking->grouping->groups, group, index);
-    if (group->file == NO_ROW || group->line == 0)
-        return "";
-    const char *path = source_file_path(experiment, group->file);
-    const char *slash = strrchr(path, '/');
-    const char *file = slash ? slash + 1 : path;
-    if (ranking->loops)
-        return table_format(ranking->table, "%s:%u-%u", file, group->line,
-                            ROW(experiment->loops, loop, index)->last_line);
-    return table_format(ranking->table, "%s:%u", file, group->line);
+    const char *source = source_line_text(ranking->table, experiment,
+                                          (struct source_line){group->file, group->line});
+    if (!*source || !ranking->loops)
+        return source;
+    return table_format(ranking->table, "%s-%u", source,
+                        ROW(experiment->loops, loop, index)->last_line);
 }
 
 static void name_row(struct ranking_row *row, const struct ranking *ranking)

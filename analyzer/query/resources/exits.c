@@ -1,6 +1,7 @@
 #include "analyzer/query/resources/exits.h"
 
 #include "analyzer/query/figures.h"
+#include "analyzer/query/rank_list.h"
 #include "analyzer/query/resources/rows.h"
 
 #include <sys/wait.h>
@@ -40,8 +41,8 @@ static bool is_same_rank(const struct process *a, const struct process *b)
     return a->node == b->node && a->launch == b->launch && a->rank == b->rank;
 }
 
-/* A rank ends as its task does, which may be a wrapper. Any of its processes may run out of memory.
- */
+/* A rank's exit status is that of its task, which may be a wrapper. It ran out of memory if any of
+ * its processes did. */
 static GArray *each_rank(const struct selection *selection)
 {
     const struct experiment *experiment = selection->experiment;
@@ -97,24 +98,9 @@ static double order_of(const struct rank_ending *own)
            (own->rank != NO_RANK);
 }
 
-static int by_way_and_rank(const void *first, const void *second)
+static int by_way(const void *first, const void *second)
 {
-    const struct rank_ending *a = first, *b = second;
-    int order = larger_first(order_of(a), order_of(b));
-    return order ? order : larger_first(b->rank, a->rank);
-}
-
-static char *format_ranks(const struct rank_ending *all, guint count)
-{
-    GString *text = g_string_new("");
-    for (guint first = 0, last = 0; first < count; first = ++last) {
-        while (last + 1 < count && all[last + 1].rank <= all[last].rank + 1)
-            last++;
-        g_string_append_printf(text, "%s%u", first ? "," : "", all[first].rank);
-        if (all[last].rank > all[first].rank)
-            g_string_append_printf(text, "-%u", all[last].rank);
-    }
-    return g_string_free(text, false);
+    return larger_first(order_of(first), order_of(second));
 }
 
 static void clear_ending(void *ending)
@@ -125,16 +111,17 @@ static void clear_ending(void *ending)
 GArray *endings_of(const struct selection *selection)
 {
     g_autoptr(GArray) all = each_rank(selection);
-    g_array_sort(all, by_way_and_rank);
+    g_array_sort(all, by_way);
     GArray *endings = g_array_new(false, false, sizeof(struct ending));
     g_array_set_clear_func(endings, clear_ending);
     for (guint first = 0, end = 0; first < all->len; first = end) {
         const struct rank_ending *group = ROW(all, rank_ending, first);
-        while (end < all->len && order_of(ROW(all, rank_ending, end)) == order_of(group))
-            end++;
+        g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(uint32_t));
+        for (; end < all->len && by_way(ROW(all, rank_ending, end), group) == 0; end++)
+            g_array_append_val(ranks, ROW(all, rank_ending, end)->rank);
         struct ending ending = group->ending;
         ending.count = end - first;
-        ending.ranks = group->rank == NO_RANK ? NULL : format_ranks(group, ending.count);
+        ending.ranks = group->rank == NO_RANK ? NULL : rank_list_format(ranks);
         g_array_append_val(endings, ending);
     }
     return endings;

@@ -4,6 +4,7 @@
 #include "analyzer/query/resources/growth.h"
 #include "analyzer/query/resources/rows.h"
 #include "common/message.h"
+#include "common/order.h"
 
 #include <math.h>
 
@@ -30,8 +31,7 @@ static double or_unknown(uint64_t value)
 static int by_time(const void *first, const void *second)
 {
     const struct memory_change *a = first, *b = second;
-    return a->time_ns != b->time_ns ? (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns)
-                                    : larger_first(a->bytes, b->bytes);
+    return smaller_first(a->time_ns, b->time_ns) ?: larger_first(a->bytes, b->bytes);
 }
 
 static struct node_memory memory_of_node(const struct selection *selection,

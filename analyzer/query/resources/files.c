@@ -125,15 +125,14 @@ static void charge(struct gathering *gathering, const struct use *use, double ti
     row->time_s = (row->function ? row->time_s : 0) + time_s;
     if (row->function && time_s <= row->user_time_s)
         return;
-    g_autofree char *source = context_source(experiment, use->site);
     row->function = experiment_text(experiment, context_function(experiment, use->site)->name);
-    row->source = source ? table_format(gathering->table, "%s", source) : NULL;
+    row->source = context_source(gathering->table, experiment, use->site);
     row->user_time_s = time_s;
     row->is_written = 2 * use->writes > use->sightings;
     row->access_bytes = use->sized_sightings > 0 ? use->sighted_bytes / use->sized_sightings : NAN;
 }
 
-/* The time of a call is shared among its files as its sightings are. */
+/* A call's time is divided among its files, by how often it was seen to use each. */
 static void share_time(struct gathering *gathering, const struct costs *costs)
 {
     GArray *uses = gathering->uses;

@@ -7,7 +7,7 @@
 
 enum {
     CALLERS_SHOWN = 8,
-    FEWEST_ACCESSES = 20, /* to say how much lies far */
+    FEWEST_ACCESSES = 20, /* to say how much lies on another NUMA node */
 };
 
 /* What one context, or one function, holds. */
@@ -147,11 +147,10 @@ void memory_table_fill(struct table *table, const struct selection *selection,
         if (selection->hidden_functions[GPOINTER_TO_UINT(key)])
             continue;
         struct memory_row *row = table_add_row(table);
-        g_autofree char *source = context_source(experiment, sum->context);
         *row = row_of(sum, peak_bytes);
         row->function =
             experiment_text(experiment, context_function(experiment, sum->context)->name);
-        row->source = source ? table_format(table, "%s", source) : NULL;
+        row->source = context_source(table, experiment, sum->context);
         row->call_chain = format_callers(table, experiment, sum->context);
     }
     if (rest_bytes > 0 && scope->level != LEVEL_THREAD && !selection->filter.functions &&

@@ -1,5 +1,7 @@
 #include "analyzer/query/resources/rows.h"
 
+#include "analyzer/query/costs/frames.h"
+#include "analyzer/query/sorted_rows.h"
 #include "common/libraries.h"
 #include "common/patterns.h"
 
@@ -7,24 +9,9 @@ enum {
     USUAL_POINTS = 256 /* of a process, at most */
 };
 
-/* The first row whose process is not below that one. */
-static uint32_t lower_bound(const GArray *table, uint32_t process)
-{
-    size_t size = g_array_get_element_size((GArray *)table);
-    uint32_t low = 0, high = table->len;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (*(const uint32_t *)(table->data + middle * size) < process)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 const void *rows_of_process(const GArray *table, uint32_t process, uint32_t *count)
 {
-    uint32_t first = lower_bound(table, process);
+    uint32_t first = sorted_rows_below(table, 0, process);
     size_t size = g_array_get_element_size((GArray *)table);
     for (*count = 0; first + *count < table->len &&
                      *(const uint32_t *)(table->data + (first + *count) * size) == process;)
@@ -110,18 +97,11 @@ uint32_t program_frame(const struct experiment *experiment, uint32_t context)
     return context;
 }
 
-char *context_source(const struct experiment *experiment, uint32_t context)
+const char *context_source(struct table *table, const struct experiment *experiment,
+                           uint32_t context)
 {
-    const struct location *location = context_location(experiment, context);
-    uint32_t file = location->file, line = location->line;
-    for (uint32_t call = location->inlined; call != NO_ROW;) {
-        const struct inlined *inlined = ROW(experiment->inlineds, inlined, call);
-        file = inlined->call_file;
-        line = inlined->call_line;
-        call = inlined->parent;
-    }
-    if (file == NO_ROW || line == 0)
-        return NULL;
-    g_autofree char *name = g_path_get_basename(source_file_path(experiment, file));
-    return g_strdup_printf("%s:%u", name, line);
+    const char *text = source_line_text(
+        table, experiment,
+        source_line_in_function(experiment, context_location(experiment, context)));
+    return *text ? text : NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/query/selection/selection.h"
+#include "analyzer/query/table.h"
 
 #define BYTES_PER_MIB 1048576.0
 
@@ -28,5 +29,6 @@ bool scope_has_thread(const struct selection *selection, const struct scope *sco
  * or a general library. Without one, the context itself. */
 uint32_t program_frame(const struct experiment *experiment, uint32_t context);
 
-/* "solve.c:40", or NULL; to be freed. */
-char *context_source(const struct experiment *experiment, uint32_t context);
+/* "solve.c:40", which lives as long as the table, or NULL. */
+const char *context_source(struct table *table, const struct experiment *experiment,
+                           uint32_t context);

@@ -9,7 +9,8 @@
 const GArray *selection_amounts(const struct selection *selection, uint32_t thread,
                                 struct error *error);
 
-/* For each context, the category of the share that its time goes to. To be freed. */
+/* For each context, the category under which a struct share counts its time. These are the ones of
+ * categories.h, except that [system] is UNATTRIBUTED. To be freed. */
 uint8_t *amounts_share_categories(const struct experiment *experiment);
 
 /* Adds the times among `amounts` to the sums of those categories. */

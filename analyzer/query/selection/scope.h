@@ -27,7 +27,7 @@ struct selection {
     GArray *threads; /* of struct selected_thread, in the experiment's order */
     struct scope whole;
     GArray *shares;                    /* of struct share: those of `threads`, and perhaps others */
-    uint8_t *categories;               /* by context: that of the share which its time goes to */
+    uint8_t *categories;               /* by context: see amounts_share_categories */
     bool has_category[CATEGORY_COUNT]; /* whether any function of the experiment has it */
     bool *hidden_functions;            /* their rows are left out; their time stays in the totals */
     GData *results;                    /* what a query keeps so as to compute it only once */

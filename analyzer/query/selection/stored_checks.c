@@ -31,8 +31,8 @@ bool stored_shares_hold(const struct experiment *experiment, const uint8_t *cate
     return true;
 }
 
-/* The means of all functions add up to the mean CPU time of the threads that they are taken over.
- */
+/* If the same threads are working as at the merge, the functions' mean times add up to those
+ * threads' mean CPU time. */
 bool stored_spreads_hold(const struct experiment *experiment, const struct selected_thread *threads,
                          const struct working_threshold *threshold)
 {

@@ -2,8 +2,9 @@
 
 #include "analyzer/query/categories.h"
 
-/* Of the CPU time of the scope's busiest thread. In a short run, mpirun would reach the first of
- * these just by starting up. */
+/* A thread is working if it has this share of the CPU time of the scope's busiest thread. A
+ * launcher needs more, because in a short run mpirun would reach the first share just by starting
+ * up. */
 #define WORKING_SHARE 0.01
 #define LAUNCHER_WORKING_SHARE 0.25
 
@@ -16,7 +17,7 @@
 /* A helper runs, or waits in a parallel runtime, for at most this share of its life. */
 #define MOST_HELPER_SHARE 0.2
 
-/* Of its time in MPI, how long a progress thread may seem to run other code. */
+/* A progress thread may have samples outside MPI, up to this share of its time in MPI. */
 #define MOST_PROGRESS_CODE_SHARE 0.01
 
 struct runtime_times {
@@ -24,6 +25,14 @@ struct runtime_times {
     double other_sleep_ns; /* at a known place outside MPI and OpenMP */
     double code_ns;        /* CPU time outside the runtimes and the system */
 };
+
+struct share thread_share(const struct selected_thread *thread, enum category category)
+{
+    for (uint32_t i = 0; i < thread->share_count; i++)
+        if (thread->shares[i].category == category)
+            return thread->shares[i];
+    return (struct share){0};
+}
 
 static struct runtime_times sum_shares(const struct share *shares, uint32_t count)
 {

@@ -34,6 +34,9 @@ struct selected_thread {
     bool is_helper;
 };
 
+/* All zero if the thread spent no time in that category. */
+struct share thread_share(const struct selected_thread *thread, enum category category);
+
 /* Sets the thread's `role` and `is_helper` from its figures and shares. */
 void thread_assign_role(struct selected_thread *selected, const struct experiment *experiment);
 
@@ -45,7 +48,7 @@ void process_settle_roles(struct selected_thread *threads, uint32_t count);
 struct working_threshold {
     double busiest_ns;
     bool is_only_thread;
-    bool counts_brief_threads; /* they are so many that together they matter */
+    bool counts_brief_threads; /* threads too small to count alone add up to much time */
 };
 
 /* Sets the threshold for the threads of one scope, and returns how many of them are working. A row

@@ -57,12 +57,11 @@ static void complete_window(struct breakdown *times, double elapsed_ns)
         times->categories[category].blocked_ns = 0;
 }
 
-/* Time in the kernel stays with MPI, OpenMP and I/O. Beneath any other code it is System. */
 static void add_running(struct activity *activity, enum category category, double user_ns,
                         double kernel_ns)
 {
     enum activity_kind kind = activity_kind_of(category, false);
-    enum activity_kind kernel_kind = kind == ACTIVITY_COMPUTE ? ACTIVITY_SYSTEM : kind;
+    enum activity_kind kernel_kind = activity_in_kernel(kind);
     activity->time_ns[kind] += user_ns;
     activity->time_ns[kernel_kind] += kernel_ns;
     activity->kernel_ns[kernel_kind] += kernel_ns;

@@ -46,6 +46,12 @@ struct activity activity_total(const GArray *by_thread, uint32_t *cpus_needed);
 /* The kind of activity that time in a category is. */
 enum activity_kind activity_kind_of(enum category category, bool is_asleep);
 
+/* Time in the kernel stays with MPI, OpenMP and I/O. Beneath any other code it is System. */
+static inline enum activity_kind activity_in_kernel(enum activity_kind kind)
+{
+    return kind == ACTIVITY_COMPUTE ? ACTIVITY_SYSTEM : kind;
+}
+
 /* As a heading ("I/O"), and as a key in JSON ("io"). */
 const char *activity_name(enum activity_kind kind);
 const char *activity_key(enum activity_kind kind);

@@ -113,7 +113,7 @@ static void weigh_loop(struct code_figures *figures, const struct ranking_row *r
                        const struct loop *loop, bool is_unoptimised)
 {
     join(&figures->loops, row);
-    bool is_innermost = loop->level == LOOP_SINGLE || loop->level == LOOP_INNERMOST;
+    bool is_innermost = loop_is_innermost(loop);
     if (is_innermost)
         join(&figures->innermost_loops, row);
     if (row->loop.vector_pct >= LEAST_VECTOR_PCT) {

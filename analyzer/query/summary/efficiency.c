@@ -1,9 +1,8 @@
 #include "analyzer/query/summary/efficiency.h"
 
 #include "analyzer/query/figures.h"
+#include "analyzer/query/sampled_ranks.h"
 #include "analyzer/query/summary/concurrency.h"
-
-#include <string.h>
 
 /* If a rank's child processes use more than this share of the CPU time, the rank's own threads do
  * not show how efficient the run is. */
@@ -256,8 +255,7 @@ static bool has_one_rank(const struct experiment *experiment, uint32_t launch)
         const struct process *process = ROW(experiment->processes, process, i);
         ranks += process->is_rank && process->launch == launch;
     }
-    return ranks == 1 && !experiment->run.missing_ranks &&
-           !strstr(experiment_text(experiment, experiment->run.params), "ranks=");
+    return ranks == 1 && ranks_are_all_known(experiment);
 }
 
 struct efficiency efficiency_compute(const struct selection *selection, const GArray *activities,

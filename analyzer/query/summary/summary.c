@@ -1,6 +1,7 @@
 #include "analyzer/query/summary/summary.h"
 
 #include "analyzer/query/figures.h"
+#include "analyzer/query/waiting/mpi_places.h"
 
 static int by_share(const void *first, const void *second)
 {
@@ -59,7 +60,7 @@ static void add_to_call(struct mpi_call *call, const char *name, const double *a
     if (amounts[MEASURE_TIME_NS] + blocked_ns == 0)
         return;
     call->name = name;
-    call->is_startup = g_str_has_prefix(name, "MPI_Init") || g_str_equal(name, "MPI_Finalize");
+    call->is_startup = mpi_call_starts_or_ends(name);
     call->time_s += seconds(amounts[MEASURE_TIME_NS]);
     call->blocked_s += seconds(blocked_ns);
 }

@@ -134,8 +134,7 @@ struct function_work *work_of_scope(const struct selection *selection, const str
 bool work_is_code(const struct function_work *work, const struct experiment *experiment,
                   uint32_t function)
 {
-    enum function_kind kind = ROW(experiment->functions, function, function)->kind;
-    return (kind == FUNCTION_NAMED || kind == FUNCTION_UNNAMED) &&
+    return function_is_code(ROW(experiment->functions, function, function)) &&
            work[function].share >= LEAST_WORK_SHARE;
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/query/timeline/scope_loads.h"
 
 #include "analyzer/query/figures.h"
+#include "common/order.h"
 
 static void measure_thread(const struct summary *summary, struct scope_load *load)
 {
@@ -40,7 +41,7 @@ static void measure_ranks(const struct summary *summary, struct scope_load *load
 static int compare_order(const void *first_pointer, const void *second_pointer)
 {
     const struct scope_load *first = first_pointer, *second = second_pointer;
-    return (first->order > second->order) - (first->order < second->order);
+    return smaller_first(first->order, second->order);
 }
 
 /* Sorts the compared scopes from the slowest to the fastest, and then the others by falling CPU

@@ -1,6 +1,7 @@
 #include "analyzer/query/timeline/tick_tree.h"
 
 #include "analyzer/query/categories.h"
+#include "analyzer/query/row_index.h"
 
 #include <string.h>
 
@@ -14,23 +15,6 @@ struct tick_tree_builder {
     GArray *chain; /* scratch space */
     GRand *random;
 };
-
-static GHashTable *indexes_create(void)
-{
-    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-}
-
-/* The index of the row, which is appended if it is new. */
-static uint32_t intern_row(GHashTable *indexes, GArray *rows, const void *row)
-{
-    g_autoptr(GBytes) key = g_bytes_new(row, g_array_get_element_size(rows));
-    gpointer known;
-    if (g_hash_table_lookup_extended(indexes, key, NULL, &known))
-        return GPOINTER_TO_UINT(known);
-    g_hash_table_insert(indexes, g_steal_pointer(&key), GUINT_TO_POINTER(rows->len));
-    g_array_append_vals(rows, row, 1);
-    return rows->len - 1;
-}
 
 static uint32_t node_of(struct tick_tree_builder *builder, uint32_t context)
 {
@@ -49,8 +33,9 @@ static uint32_t node_of(struct tick_tree_builder *builder, uint32_t context)
                                  builder->categories[at], NO_ROW};
         if (builder->is_detailed[site.function])
             site.location = ROW(experiment->contexts, context, at)->location;
-        struct tick_node node = {parent, intern_row(builder->sites, builder->tree->sites, &site)};
-        parent = intern_row(builder->nodes, builder->tree->nodes, &node);
+        struct tick_node node = {
+            parent, row_index_intern(builder->sites, builder->tree->sites, &site, sizeof site)};
+        parent = row_index_intern(builder->nodes, builder->tree->nodes, &node, sizeof node);
         builder->nodes_by_context[at] = parent;
     }
     return parent;
@@ -95,8 +80,8 @@ static struct tick_tree *build(const struct selection *selection,
     };
     size_t contexts = selection->experiment->contexts->len + 1;
     g_autofree uint8_t *categories = categories_by_context(selection->experiment);
-    g_autoptr(GHashTable) sites = indexes_create();
-    g_autoptr(GHashTable) nodes = indexes_create();
+    g_autoptr(GHashTable) sites = row_index_create();
+    g_autoptr(GHashTable) nodes = row_index_create();
     g_autofree uint32_t *nodes_by_context = g_new(uint32_t, contexts);
     memset(nodes_by_context, 0xff, contexts * sizeof *nodes_by_context); /* NO_ROW */
     g_autoptr(GArray) chain = g_array_new(false, false, sizeof(uint32_t));

@@ -1,6 +1,7 @@
 #include "analyzer/query/waiting/causes.h"
 
 #include "analyzer/query/figures.h"
+#include "analyzer/query/sorted_rows.h"
 
 #include <math.h>
 
@@ -48,19 +49,6 @@ static void add_wait(struct cause_sums *sums, const struct work_place *place, do
     row->openmp_wait_s += seconds(openmp_ns);
 }
 
-static unsigned first_blame(const GArray *blames, uint32_t thread)
-{
-    unsigned low = 0, high = blames->len;
-    while (low < high) {
-        unsigned middle = low + (high - low) / 2;
-        if (ROW(blames, blame, middle)->thread < thread)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Threads may also wait while one of them is in MPI, or in code that no sample shows. */
 static struct work_place place_of_context(const struct cause_sums *sums, uint32_t context)
 {
@@ -97,7 +85,7 @@ void causes_fill(struct table *table, const struct lateness *lateness, const dou
     const GArray *blames = lateness->blames;
     for (uint32_t i = 0; i < scope->count; i++) {
         uint32_t thread = scope_thread(selection, scope, i)->thread;
-        for (unsigned j = first_blame(blames, thread);
+        for (unsigned j = sorted_rows_below(blames, offsetof(struct blame, thread), thread);
              j < blames->len && ROW(blames, blame, j)->thread == thread; j++)
             add_wait(&sums, ROW(lateness->places.places, work_place, ROW(blames, blame, j)->place),
                      ROW(blames, blame, j)->wait_ns, 0);

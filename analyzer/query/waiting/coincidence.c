@@ -5,13 +5,15 @@
 
 #include <math.h>
 
-/* Of the ranks that are elsewhere while one runs a place, this share must be in MPI, both just
- * before and just after. Code that merely precedes or follows a call has it on one side only. */
+/* A place causes waits if, while one rank runs it, this share of the ranks that run something else
+ * are in MPI, both just before and just after. Code that merely precedes or follows a call passes
+ * this test on one side only. */
 #define LEAST_WAITING_SHARE 0.35
 #define LEAST_ONE_SIDED_SHARE 0.7
 
-/* In the other code, the ranks must agree this much more often than chance, from 0 to 1. If they
- * do not, the steps are too short for "nearly the same moment" to mean anything. */
+/* Outside the causes, ranks must be found at the same place more often than by chance: 0 is chance,
+ * and 1 is always. If they are not, the steps are too short for "nearly the same moment" to mean
+ * anything. */
 #define LEAST_AGREEMENT 0.3
 
 enum {
@@ -103,7 +105,8 @@ static double count_waiting_ranks(const struct place_pairs *pairs, double ranks)
         least_share = MIN(least_share, pairs->sides[side].in_mpi / elsewhere);
         sides++;
     }
-    /* Code that most ranks run at once holds up the others only at its edges, which blur. */
+    /* Code that most ranks run at once delays the others only as it starts and ends, and the ticks
+     * are too coarse to show that. */
     if (sides == 0 || pairs->ticks < FEWEST_PAIRS || same > all / 2 ||
         least_share < (sides == SIDE_COUNT ? LEAST_WAITING_SHARE : LEAST_ONE_SIDED_SHARE))
         return 0;

@@ -1,18 +1,19 @@
 #include "analyzer/query/waiting/lateness.h"
 
 #include "analyzer/query/figures.h"
+#include "analyzer/query/sampled_ranks.h"
 #include "analyzer/query/waiting/stored_lateness.h"
 #include "h5schema/large_array.h"
 
 #include <math.h>
-#include <string.h>
 
 #define MOST_UNKNOWN_SHARE 0.15
 #define LEAST_STEADY_SHARE 0.8
 #define LEAST_SLEEP_SHARE 0.1
 #define LEAST_THINNED_PERIODS 1.5
 
-/* In shorter calls, the timeline blurs a cause into the code before and after it. */
+/* If calls last for fewer ticks than this, the timeline also blames the code that runs just before
+ * and after the real cause. */
 #define LEAST_SHARP_TICKS 8.0
 
 enum evidence_kind {
@@ -25,7 +26,7 @@ enum evidence_kind {
 struct weighing {
     const struct mpi_job *job;
     struct evidence evidence[EVIDENCE_COUNT];
-    double explained_ns[EVIDENCE_COUNT]; /* the waits whose causes each kind is to name */
+    double explained_ns[EVIDENCE_COUNT]; /* how much waiting each kind's blames share */
 
     /* By site. The time of `sleep_site` is the sum of all sleeps. */
     double *running_ns, *asleep_ns;
@@ -39,21 +40,16 @@ static struct mpi_rank describe_rank(const struct mpi_job *job, const struct sco
     struct mpi_rank rank = {.process = *process, .thread = NO_ROW};
     for (uint32_t i = 0; i < process->count; i++) {
         const struct selected_thread *thread = scope_thread(job->selection, process, i);
-        double running_ns = 0, asleep_ns = 0;
-        for (uint32_t j = 0; j < thread->share_count; j++) {
-            if (thread->shares[j].category == CATEGORY_MPI) {
-                running_ns = thread->shares[j].time_ns;
-                asleep_ns = thread->shares[j].blocked_ns;
-            }
-        }
-        /* Otherwise the sleep is that of MPI_Init, which differs from rank to rank. */
-        double mpi_ns = running_ns + (job->sleeps_in_mpi ? asleep_ns : 0);
+        struct share mpi = thread_share(thread, CATEGORY_MPI);
+        /* In a job that polls, the only sleep in MPI is that of MPI_Init. It differs from rank to
+         * rank, and is left out. */
+        double mpi_ns = mpi.time_ns + (job->sleeps_in_mpi ? mpi.blocked_ns : 0);
         if (thread->role == ROLE_MPI_PROGRESS || (rank.thread != NO_ROW && mpi_ns <= rank.mpi_ns))
             continue;
         rank.thread = thread->thread;
         rank.selected = thread;
         rank.mpi_ns = mpi_ns;
-        rank.outside_ns = thread->elapsed_ns - running_ns - asleep_ns;
+        rank.outside_ns = thread->elapsed_ns - mpi.time_ns - mpi.blocked_ns;
     }
     return rank;
 }
@@ -68,7 +64,7 @@ static void find_ranks(struct mpi_job *job)
     }
 }
 
-/* Returns whether much of the time is sleep. */
+/* Adds up each site's running and sleeping time, and returns whether much of it is sleep. */
 static bool sum_sites(struct weighing *weighing)
 {
     const struct mpi_job *job = weighing->job;
@@ -122,7 +118,8 @@ static void weigh_site(struct weighing *weighing, uint32_t site, struct lateness
     if (is_followed)
         coinciding_ns = MIN(coinciding_ns, timeline_ns);
     double late_ns = MAX(steady_ns, MAX(timeline_ns, coinciding_ns));
-    /* The totals are not blurred in time, so they name the cause wherever they show most of it. */
+    /* The totals do not depend on the timing of ticks, so they are the best evidence of the cause
+     * whenever they account for most of the wait. */
     if (steady_ns >= LEAST_STEADY_SHARE * late_ns) {
         weighing->explained_ns[EVIDENCE_TOTALS] += late_ns;
     } else {
@@ -183,8 +180,7 @@ static int judge_job(struct lateness *lateness, struct mpi_job *job, struct erro
         .job = job,
         .running_ns = running_ns,
         .asleep_ns = asleep_ns,
-        .has_all_ranks = !experiment->run.missing_ranks &&
-                         !strstr(experiment_text(experiment, experiment->run.params), "ranks="),
+        .has_all_ranks = ranks_are_all_known(experiment),
     };
     job->sleeps_in_mpi = sum_sites(&weighing);
     find_ranks(job);
@@ -206,7 +202,8 @@ static int judge_job(struct lateness *lateness, struct mpi_job *job, struct erro
         g_array_unref(weighing.evidence[kind].blames);
     }
     lateness->is_thinned |=
-        job->spacing_ms > MAX(LEAST_THINNED_PERIODS * 1e3 / MAX(experiment->run.rate_hz, 1), 1);
+        job->spacing_ms >
+        MAX(LEAST_THINNED_PERIODS * MS_PER_SECOND / MAX(experiment->run.rate_hz, 1), 1);
     return result;
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/query/waiting/mpi_places.h"
 
 #include "analyzer/query/categories.h"
+#include "analyzer/query/row_index.h"
 
 struct place_finder {
     struct mpi_places *places;
@@ -12,14 +13,14 @@ struct place_finder {
     uint32_t *callers;  /* by context in MPI: the context that called MPI, or NO_ROW */
 };
 
-static uint32_t intern(GHashTable *indexes, GArray *rows, const void *row, size_t key_size)
+bool mpi_call_initialises(const char *call)
 {
-    g_autoptr(GBytes) key = g_bytes_new(row, key_size);
-    gpointer known;
-    if (g_hash_table_lookup_extended(indexes, key, NULL, &known))
-        return GPOINTER_TO_UINT(known);
-    g_hash_table_insert(indexes, g_steal_pointer(&key), GUINT_TO_POINTER(rows->len));
-    return g_array_append_vals(rows, row, 1)->len - 1;
+    return g_str_equal(call, "MPI_Init") || g_str_equal(call, "MPI_Init_thread");
+}
+
+bool mpi_call_starts_or_ends(const char *call)
+{
+    return mpi_call_initialises(call) || g_str_equal(call, "MPI_Finalize");
 }
 
 /* MPI functions call each other. The outermost one is the call that the program made. */
@@ -39,8 +40,7 @@ static uint32_t find_site(struct place_finder *finder, uint32_t context)
                             .at = NO_SOURCE_LINE,
                             .function = entry,
                             .entry = entry};
-    site.is_communication =
-        call && !g_str_has_prefix(site.call, "MPI_Init") && !g_str_equal(site.call, "MPI_Finalize");
+    site.is_communication = call && !mpi_call_starts_or_ends(site.call);
     if (caller != NO_ROW && !finder->is_startup[caller]) {
         frames_append(g_array_set_size(finder->frames, 0), experiment, caller);
         site.caller = ROW(finder->frames, source_frame, 0)->name;
@@ -48,7 +48,8 @@ static uint32_t find_site(struct place_finder *finder, uint32_t context)
         site.function = context_location(experiment, caller)->function;
         finder->leads_to_mpi[site.function] = true;
     }
-    return intern(finder->sites, places->sites, &site, offsetof(struct mpi_site, function));
+    return row_index_intern(finder->sites, places->sites, &site,
+                            offsetof(struct mpi_site, function));
 }
 
 static bool serves_its_caller(const struct function *function)
@@ -63,7 +64,7 @@ static uint32_t find_place(struct place_finder *finder, uint32_t context)
     const struct location *location = context_location(experiment, context);
     const struct function *function = context_function(experiment, context);
     uint32_t parent = ROW(experiment->contexts, context, context)->parent;
-    if (function->kind != FUNCTION_NAMED && function->kind != FUNCTION_UNNAMED)
+    if (!function_is_code(function))
         return NO_ROW;
     if (serves_its_caller(function) && parent != NO_ROW && !finder->is_startup[parent] &&
         finder->places->place_of[parent] != NO_ROW)
@@ -80,12 +81,7 @@ static uint32_t find_place(struct place_finder *finder, uint32_t context)
         place.declared = (struct source_line){inlined->file, inlined->line};
         at = inlined->parent;
     }
-    return intern(finder->works, finder->places->places, &place, sizeof place);
-}
-
-static GHashTable *index_create(void)
-{
-    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    return row_index_intern(finder->works, finder->places->places, &place, sizeof place);
 }
 
 void mpi_places_init(struct mpi_places *places, const struct experiment *experiment)
@@ -98,8 +94,8 @@ void mpi_places_init(struct mpi_places *places, const struct experiment *experim
         .place_of = g_new(uint32_t, count),
         .categories = categories_by_context(experiment),
     };
-    g_autoptr(GHashTable) sites = index_create();
-    g_autoptr(GHashTable) works = index_create();
+    g_autoptr(GHashTable) sites = row_index_create();
+    g_autoptr(GHashTable) works = row_index_create();
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
     g_autofree bool *is_startup = frames_find_startup(experiment);
     g_autofree bool *leads_to_mpi = g_new0(bool, experiment->functions->len);

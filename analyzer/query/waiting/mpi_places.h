@@ -31,6 +31,11 @@ struct mpi_places {
     uint8_t *categories;
 };
 
+/* Whether the call starts MPI. Libraries ask MPI_Initialized at any time, and it is no such call.
+ */
+bool mpi_call_initialises(const char *call);
+bool mpi_call_starts_or_ends(const char *call);
+
 void mpi_places_init(struct mpi_places *places, const struct experiment *experiment);
 void mpi_places_deinit(struct mpi_places *places);
 

@@ -44,8 +44,7 @@ static bool tells_place(const struct experiment *experiment, uint32_t context)
 {
     while (parent_of(experiment, context) != NO_ROW)
         context = parent_of(experiment, context);
-    enum function_kind kind = context_function(experiment, context)->kind;
-    return kind == FUNCTION_NAMED || kind == FUNCTION_UNNAMED;
+    return function_is_code(context_function(experiment, context));
 }
 
 static bool is_same_place(const struct positions *positions, uint32_t first, uint32_t second)

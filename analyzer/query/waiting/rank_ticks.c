@@ -2,6 +2,7 @@
 #include "analyzer/query/figures.h"
 #include "analyzer/query/selection/parts.h"
 #include "analyzer/query/selection/window_ticks.h"
+#include "analyzer/query/sorted_rows.h"
 #include "analyzer/query/waiting/evidence.h"
 #include "h5schema/large_array.h"
 
@@ -10,7 +11,6 @@
 #define MOST_UNTHINNED_PERIODS 1.3
 #define LEAST_MPI_SHARE_OF_GAPS 0.7
 #define LEAST_SLEEP_SHARE 0.02
-#define GOLDEN_RATIO 1.6180339887498949
 
 /* One of the places where a rank sleeps. */
 struct sleep_choice {
@@ -32,7 +32,7 @@ struct tick_reader {
     unsigned first_rank, end_rank;
 };
 
-/* The first and the last moment at which a rank was seen to run the program. */
+/* The times of the first and the last tick of a typical rank. */
 struct rank_span {
     double first_ms, last_ms;
 };
@@ -51,23 +51,17 @@ static double median(GArray *values)
 static bool is_thinned(const struct mpi_job *job)
 {
     return job->spacing_ms >
-           MOST_UNTHINNED_PERIODS * MAX(1e3 / MAX(job->selection->experiment->run.rate_hz, 1), 1);
+           MOST_UNTHINNED_PERIODS *
+               MAX(MS_PER_SECOND / MAX(job->selection->experiment->run.rate_hz, 1), 1);
 }
 
-static double sleep_in_mpi_ns(const struct selected_thread *thread)
-{
-    for (uint32_t i = 0; i < thread->share_count; i++)
-        if (thread->shares[i].category == CATEGORY_MPI)
-            return thread->shares[i].blocked_ns;
-    return 0;
-}
-
-/* Lists where the rank sleeps, if that is what makes the gaps between its ticks. */
+/* Lists the places where the rank sleeps. The list stays empty if the gaps between its ticks have
+ * other causes, such as thinning or waits for a CPU. */
 static int find_sleeps(const struct mpi_job *job, const struct selection *selection,
                        const struct mpi_rank *rank, GArray *sleeps, struct error *error)
 {
     const struct selected_thread *thread = rank->selected;
-    double own_ns = thread->blocked_ns - sleep_in_mpi_ns(thread);
+    double own_ns = thread->blocked_ns - thread_share(thread, CATEGORY_MPI).blocked_ns;
     g_array_set_size(sleeps, 0);
     if (job->sleeps_in_mpi) {
         g_array_append_val(sleeps, ((struct sleep_choice){job->sleep_site, NO_ROW, 1}));
@@ -90,14 +84,14 @@ static int find_sleeps(const struct mpi_job *job, const struct selection *select
 }
 
 /* The clock ticks only while a thread runs, so a sleep is a gap between ticks. Which sleep it was
- * is unknown. The golden ratio's multiples deal the ticks out evenly, by the sleeps' lengths. */
+ * is unknown, so the gap is filled with ticks of all sleeps, in proportion to their lengths. */
 static void fill_sleep(const struct mpi_job *job, GArray *ticks, const GArray *sleeps,
                        double from_ms, double to_ms)
 {
     long count = lround((to_ms - from_ms) / job->spacing_ms);
     for (long i = 1; i < count; i++) {
         double point_ns =
-            fmod(ticks->len * GOLDEN_RATIO, 1) * ROW(sleeps, sleep_choice, sleeps->len - 1)->sum_ns;
+            evenly_spread_fraction(ticks->len) * ROW(sleeps, sleep_choice, sleeps->len - 1)->sum_ns;
         const struct sleep_choice *sleep = ROW(sleeps, sleep_choice, 0);
         while (sleep->sum_ns < point_ns)
             sleep++;
@@ -116,8 +110,7 @@ static struct context_meaning *find_meanings(const struct mpi_job *job)
         uint32_t site = job->places->site_of[context];
         meanings[context] = (struct context_meaning){
             communicating_site(job->places, context), job->places->place_of[context],
-            site != NO_ROW &&
-                g_str_has_prefix(ROW(job->places->sites, mpi_site, site)->call, "MPI_Init")};
+            site != NO_ROW && mpi_call_initialises(ROW(job->places->sites, mpi_site, site)->call)};
     }
     return meanings;
 }
@@ -146,18 +139,10 @@ static void add_ticks(struct tick_reader *reader, struct mpi_rank *rank, const s
     rank->tick_count = g_array_set_size(reader->ticks, end)->len - rank->first_tick;
 }
 
-/* How many of the job's ranks lie before that one of the selection's threads. */
+/* How many of the job's ranks lie before the selection's thread at `index`. */
 static unsigned ranks_before(const struct mpi_job *job, uint32_t index)
 {
-    unsigned low = 0, high = job->ranks->len;
-    while (low < high) {
-        unsigned middle = low + (high - low) / 2;
-        if (ROW(job->ranks, mpi_rank, middle)->process.first < index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return sorted_rows_below(job->ranks, offsetof(struct mpi_rank, process.first), index);
 }
 
 static int read_part(void *data, const struct part *part, struct error *error)
@@ -208,7 +193,7 @@ static bool can_place_sleeps(const struct mpi_job *job)
     for (unsigned i = 0; i < job->ranks->len; i++) {
         const struct selected_thread *thread = ROW(job->ranks, mpi_rank, i)->selected;
         gaps_ns += thread->blocked_ns + thread->preempted_ns;
-        mpi_sleep_ns += sleep_in_mpi_ns(thread);
+        mpi_sleep_ns += thread_share(thread, CATEGORY_MPI).blocked_ns;
     }
     return !is_thinned(job) && mpi_sleep_ns >= LEAST_MPI_SHARE_OF_GAPS * gaps_ns;
 }

@@ -1,7 +1,8 @@
 #include "analyzer/query/waiting/stacks.h"
 
-#include "analyzer/query/figures.h"
+#include "analyzer/query/rank_list.h"
 #include "analyzer/query/selection/parts.h"
+#include "common/order.h"
 
 #include <math.h>
 
@@ -99,34 +100,15 @@ static void add_rank(struct stack_finder *finder, uint32_t index)
         group->for_s = fmin(group->for_s, position.for_s);
 }
 
-static int rising(const void *first, const void *second)
-{
-    return larger_first(*(const uint32_t *)second, *(const uint32_t *)first);
-}
-
-static const char *list_ranks(struct table *texts, GArray *ranks)
-{
-    g_array_sort(ranks, rising);
-    const uint32_t *numbers = (const uint32_t *)(void *)ranks->data;
-    g_autoptr(GString) list = g_string_new("");
-    for (unsigned first = 0, last = 0; first < ranks->len; first = ++last) {
-        while (last + 1 < ranks->len && numbers[last + 1] - numbers[last] <= 1)
-            last++;
-        g_string_append_printf(list, "%s%u", first ? "," : "", numbers[first]);
-        if (numbers[last] > numbers[first])
-            g_string_append_printf(list, "-%u", numbers[last]);
-    }
-    return table_format(texts, "%s", list->str);
-}
-
 static int smallest_first(const void *first, const void *second)
 {
     const struct stack_group *a = first, *b = second;
-    int order = larger_first(b->ranks->len, a->ranks->len);
-    return order ? order : rising(a->ranks->data, b->ranks->data);
+    return smaller_first(a->ranks->len, b->ranks->len)
+               ?: smaller_first(g_array_index(a->ranks, uint32_t, 0),
+                                g_array_index(b->ranks, uint32_t, 0));
 }
 
-/* Whether that one of the selection's threads is the main thread of a rank that is shown. */
+/* Whether the selection's thread at `index` is the main thread of a rank that is shown. */
 static bool is_shown(const struct stack_finder *finder, uint32_t index)
 {
     const struct selection *selection = finder->positions.selection;
@@ -193,7 +175,8 @@ struct stacks *stacks_create(const struct selection *selection, struct error *er
     }
     for (unsigned i = 0; i < stacks->groups->len; i++) {
         struct stack_group *group = ROW(stacks->groups, stack_group, i);
-        group->rank_list = list_ranks(stacks->texts, group->ranks);
+        g_autofree char *list = rank_list_format(group->ranks);
+        group->rank_list = table_format(stacks->texts, "%s", list);
     }
     g_array_sort(stacks->groups, smallest_first);
     return stacks;

@@ -1,10 +1,10 @@
 #include "analyzer/query/waiting/stall.h"
 
 #include "analyzer/query/figures.h"
+#include "analyzer/query/sampled_ranks.h"
 #include "analyzer/query/waiting/positions.h"
 
 #include <math.h>
-#include <string.h>
 
 #define SHORTEST_STALL_S 3.0
 #define LEAST_SHARE_OF_RUN 0.02
@@ -80,8 +80,7 @@ double stall_seconds(const struct selection *selection)
     double least_s = MAX(SHORTEST_STALL_S, LEAST_SHARE_OF_RUN * wall_s);
     bool has_end = selection->window.to_s >= wall_s;
     if (wall_s < least_s || !has_end || selection->threads->len < experiment->threads->len ||
-        strstr(experiment_text(experiment, experiment->run.params), "ranks=") ||
-        experiment->run.missing_ranks || !may_end_waiting(experiment))
+        !ranks_are_all_known(experiment) || !may_end_waiting(experiment))
         return 0;
     struct positions positions;
     positions_init(&positions, selection);

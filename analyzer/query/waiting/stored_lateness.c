@@ -18,7 +18,8 @@ void stored_lateness_write(struct experiment *experiment, const struct lateness 
     g_array_append_vals(experiment->site_lateness, &lateness->all, 1);
     g_array_append_vals(experiment->blames, lateness->blames->data, lateness->blames->len);
 
-    /* A file holds no negative figure. An estimate that has one must not cost the experiment. */
+    /* The writer refuses negative figures. If an estimate has one, it is not stored, so that the
+     * experiment can still be written. */
     static const enum experiment_table tables[] = {EXPERIMENT_LATENESS, EXPERIMENT_SITE_LATENESS,
                                                    EXPERIMENT_BLAMES};
     bool is_valid = true;

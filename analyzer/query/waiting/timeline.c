@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-/* A site's calls are long enough if this share of its ticks is followed by another one there, and
- * if chance explains no more than the rest of the way from the site's share of all ticks. */
+/* A site's calls are long enough if this share of its ticks is followed by another tick there. Some
+ * of that happens by chance, as often as the site's share of all ticks. So the share must also lie
+ * this far on the way from chance to certainty. */
 #define LEAST_STAYING_SHARE 0.6
 #define LEAST_SHARE_BEYOND_CHANCE 0.5
 #define MOST_OUTSTAYING_SHARE 0.1

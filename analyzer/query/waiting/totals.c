@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-/* A rank is slow if its time in MPI lies in this lowest part of the span up to the mean. */
+/* A rank is slow if its time in MPI is close to the least of all ranks: within this part of the
+ * distance from the least to the mean. */
 #define SLOW_PART 0.2
 #define NOISE_DEVIATIONS 3.0
 
@@ -48,7 +49,8 @@ static GPtrArray *find_slow_ranks(const struct mpi_job *job, double period_ns)
     return slow;
 }
 
-/* What the slow ranks wait longer at some sites is taken off what they wait less at the others. */
+/* A site is judged by how much less time the slow ranks spend there than the mean. If they spend
+ * more at other sites, all the differences are scaled down to the net difference. */
 static void judge_sites(struct evidence *evidence, const double *mean_ns, const double *slow_ns,
                         unsigned count)
 {
