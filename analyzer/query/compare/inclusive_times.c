@@ -57,14 +57,15 @@ double *inclusive_times_slowest(const struct selection *selection, enum grouping
     entries_init(&sums.entries, grouping);
     struct scope whole = selection_whole(selection);
     uint32_t stride = whole.count / MOST_THREADS + 1;
-    for (struct scope scope = {0};
-         sums.slowest_s && selection_next_scope(selection, LEVEL_THREAD, &scope);) {
-        const struct selected_thread *thread = scope_thread(selection, &scope, 0);
-        uint32_t process = ROW(experiment->threads, thread, thread->thread)->process;
-        uint32_t wanted = scope_thread(selection, &whole, wanted_thread)->thread;
-        if (!scope_thread_is_working(selection, &whole, scope.first) || thread->is_helper ||
-            (process % stride != 0 && process != ROW(experiment->threads, thread, wanted)->process))
+    uint32_t wanted_process =
+        whole.count ? scope_thread(selection, &whole, wanted_thread)->process : NO_ROW;
+    for (uint32_t i = 0; sums.slowest_s && i < whole.count; i++) {
+        const struct selected_thread *thread = scope_thread(selection, &whole, i);
+        if ((thread->process % stride != 0 && thread->process != wanted_process) ||
+            !scope_thread_is_working(selection, &whole, i) || thread->is_helper)
             continue;
+        struct scope scope = {.first = i};
+        selection_next_scope(selection, LEVEL_THREAD, &scope);
         if (costs_gather(sums.costs, &scope, error) < 0)
             g_clear_pointer(&sums.slowest_s, g_free);
         else

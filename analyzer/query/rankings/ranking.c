@@ -145,7 +145,7 @@ static uint32_t offered_vector_bits(const struct selection *selection, const str
     const struct experiment *experiment = selection->experiment;
     uint32_t bits = UINT32_MAX;
     for (uint32_t i = 0; i < scope->count; i++) {
-        uint32_t node = thread_process(experiment, scope_thread(selection, scope, i)->thread)->node;
+        uint32_t node = scope_process(selection, scope, i)->node;
         bits = MIN(bits, ROW(experiment->nodes, node, node)->vector_bits);
     }
     return bits;

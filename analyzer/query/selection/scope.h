@@ -53,6 +53,14 @@ static inline const struct selected_thread *scope_thread(const struct selection 
     return ROW(selection->threads, selected_thread, scope->first + index);
 }
 
+/* The process of the scope's thread at `index`. */
+static inline const struct process *scope_process(const struct selection *selection,
+                                                  const struct scope *scope, uint32_t index)
+{
+    return ROW(selection->experiment->processes, process,
+               scope_thread(selection, scope, index)->process);
+}
+
 /* By the rule of working_threads.h. `index` counts from the scope's first thread. */
 bool scope_thread_is_working(const struct selection *selection, const struct scope *scope,
                              uint32_t index);

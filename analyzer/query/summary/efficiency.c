@@ -81,12 +81,6 @@ bool efficiency_has_factor(const struct efficiency *efficiency, enum factor fact
     return factor == FACTOR_PARALLEL || efficiency->has_threads;
 }
 
-static const struct process *process_of(const struct selection *selection,
-                                        const struct scope *scope)
-{
-    return thread_process(selection->experiment, scope_thread(selection, scope, 0)->thread);
-}
-
 static void choose_launch(struct efficiency *efficiency, const struct selection *selection,
                           double *foreign_share)
 {
@@ -96,7 +90,7 @@ static void choose_launch(struct efficiency *efficiency, const struct selection 
     g_autoptr(GArray) launches = g_array_new(false, true, sizeof(struct launch_time));
     g_array_set_size(launches, 1);
     for (struct scope scope = {0}; selection_next_scope(selection, LEVEL_PROCESS, &scope);) {
-        const struct process *process = process_of(selection, &scope);
+        const struct process *process = scope_process(selection, &scope, 0);
         if (process->rank == NO_RANK || process->launch > selection->experiment->processes->len)
             continue;
         g_array_set_size(launches, MAX(launches->len, process->launch + 1));
@@ -153,7 +147,7 @@ static struct loads weigh_threads(const struct activity *threads, uint32_t count
 struct rank_load efficiency_rank_load(const struct selection *selection, const GArray *activities,
                                       const struct scope *scope)
 {
-    const struct process *process = process_of(selection, scope);
+    const struct process *process = scope_process(selection, scope, 0);
     const struct activity *threads = ROW(activities, activity, scope->first);
     struct rank_load rank = {
         .scope = *scope,
@@ -193,7 +187,7 @@ static void extend_cut_short(GArray *ranks, const struct selection *selection)
         longest_ns = MAX(longest_ns, ROW(ranks, rank_load, i)->loads->runtime_ns);
     for (unsigned i = 0; i < ranks->len; i++) {
         struct rank_load *rank = ROW(ranks, rank_load, i);
-        if (!process_of(selection, &rank->scope)->is_cut_short)
+        if (!scope_process(selection, &rank->scope, 0)->is_cut_short)
             continue;
         for (enum estimate estimate = 0; estimate < ESTIMATE_COUNT; estimate++) {
             struct loads known = rank->loads[estimate];
@@ -267,7 +261,7 @@ struct efficiency efficiency_compute(const struct selection *selection, const GA
     g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(struct rank_load));
     uint32_t all_ranks = 0;
     for (struct scope scope = {0}; selection_next_scope(selection, LEVEL_PROCESS, &scope);) {
-        const struct process *process = process_of(selection, &scope);
+        const struct process *process = scope_process(selection, &scope, 0);
         all_ranks += process->is_rank != 0;
         if (process->is_rank && process->launch == efficiency.launch) {
             struct rank_load rank = efficiency_rank_load(selection, activities, &scope);

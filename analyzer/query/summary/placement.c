@@ -224,8 +224,7 @@ static void judge_binding(struct placement_totals *totals, const struct cpu_dema
 static void add_node(struct placement_totals *totals, const struct scope *scope)
 {
     const struct selection *selection = totals->selection;
-    uint32_t node =
-        thread_process(selection->experiment, scope_thread(selection, scope, 0)->thread)->node;
+    uint32_t node = scope_process(selection, scope, 0)->node;
     g_autoptr(GArray) all = gather_demands(totals, scope, node);
     bool has_excess = false;
     for (unsigned i = 0; i < all->len; i++) {

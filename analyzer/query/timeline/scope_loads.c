@@ -102,8 +102,7 @@ GArray *scope_loads_list(const struct summary *summary, enum level level)
     for (struct scope scope = {0}; selection_next_scope(selection, level, &scope);) {
         if (scope.cpu_ns == 0)
             continue;
-        const struct process *process =
-            thread_process(selection->experiment, scope_thread(selection, &scope, 0)->thread);
+        const struct process *process = scope_process(selection, &scope, 0);
         struct scope_load load = {.scope = scope, .extreme = EXTREME_NONE};
         (level == LEVEL_THREAD ? measure_thread : measure_ranks)(summary, &load);
         if (level >= LEVEL_PROCESS)

@@ -26,8 +26,7 @@ static unsigned count_ranks(const struct selection *selection, const struct scop
     unsigned ranks = 0;
     const struct process *last = NULL;
     for (uint32_t i = 0; i < scope->count; i++) {
-        const struct process *process =
-            thread_process(selection->experiment, scope_thread(selection, scope, i)->thread);
+        const struct process *process = scope_process(selection, scope, i);
         ranks += process != last && process->is_rank;
         last = process;
     }
