@@ -22,6 +22,10 @@ def subcommands(settings: Settings, experiment: str) -> dict[str, Command]:
         "report -df --ranks=0-999": ["report", "-df", "--ranks=0-999", experiment],
         "report -df --ranks=0-49999": ["report", "-df", "--ranks=0-49999", experiment],
         "report -df --last=60": ["report", "-df", "--last=60", experiment],
+        "report -df --time=0-1800": ["report", "-df", "--time=0-1800", experiment],
+        "report --by=cause --last=60": ["report", "--by=cause", "--last=60", experiment],
+        "report --by=category --modules=libm*":
+            ["report", "--by=category", "--modules=libm*", experiment],
         "report --by=mpi-site": ["report", "--by=mpi-site", experiment],
         "report --by=cause": ["report", "--by=cause", experiment],
         "report --by=region": ["report", "--by=region", experiment],
@@ -40,7 +44,7 @@ def subcommands(settings: Settings, experiment: str) -> dict[str, Command]:
 def time_subcommands(settings: Settings, experiment: str, size: str, runs: int) -> None:
     for name, arguments in subcommands(settings, experiment).items():
         print_row(f"{size}: `{name}`, s", [median_wall_s([settings.lprof, *arguments], runs)],
-                  at_most=None if arguments[0] in ("html", "compare") else 1)
+                  at_most=None if arguments[0] == "html" else 1)
 
 
 def merge_model(settings: Settings, real: str, ranks: int, what: str, most_mb: int) -> str:
