@@ -4,7 +4,6 @@
 #include "analyzer/text/escape.h"
 #include "analyzer/text/shorten.h"
 #include "analyzer/text/shorten_apart.h"
-#include "common/python_names.h"
 
 #include <string.h>
 
@@ -87,7 +86,7 @@ struct phrase phrase_phase(const struct summary *summary, const struct phase *ph
     double pct = percent(phase->hottest_pct, phase->inclusive_pct);
     /* An OpenMP region's name begins with that of its function, and would only repeat it. */
     if (pct < LEAST_TYPICAL_PCT || function->kind != FUNCTION_NAMED ||
-        g_str_equal(hottest, phase->function) || g_str_equal(hottest, PYTHON_UNREAD_NAME) ||
+        g_str_equal(hottest, phase->function) || function_is_stand_in(experiment, phase->hottest) ||
         strstr(hottest, "(OpenMP region"))
         return name;
     return phrase_format("%s (%.0f%% of it in %s)", name.text, pct, phrase_function(hottest).text);

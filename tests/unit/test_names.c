@@ -116,6 +116,8 @@ static void all_entries_to_an_mpi_call_have_one_name(void **state G_GNUC_UNUSED)
         g_autofree char *call = function_mpi_call("libmpi_mpifh.so.40", entries[i]);
         assert_string_equal(call, "MPI_Comm_rank");
     }
+    g_autofree char *jumped_to = function_mpi_call("libmpi.so.40", "ompi_mpi_finalize");
+    assert_string_equal(jumped_to, "MPI_Finalize");
     assert_null(function_mpi_call("libmpi.so.40", "ompi_request_default_wait"));
     assert_null(function_mpi_call("libmpich.so.12", "MPIR_Wait"));
     assert_null(function_mpi_call("app", "MPI_Send@plt"));

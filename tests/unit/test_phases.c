@@ -1,6 +1,7 @@
 /* The phases of programs whose call chains are written out, and the advice that names them. */
 #include "analyzer/advice/advice.h"
 #include "analyzer/advice/phase_phrases.h"
+#include "analyzer/views/summary/facts.h"
 #include "common/params.h"
 #include "common/python_names.h"
 
@@ -297,7 +298,7 @@ static void the_interpreter_s_start_and_end_are_no_phases(void **state)
     run(50, START "main Py_BytesMain Py_RunMain py_module py_energy");
     run(20, START "main Py_BytesMain Py_RunMain py_module py_sum mpi_wrapper MPI_Allreduce");
     run(10, START "main Py_BytesMain Py_RunMain Py_FinalizeEx ?1");
-    run(10, START "main Py_BytesMain Py_RunMain Py_FinalizeEx ompi_mpi_finalize");
+    run(10, START "main Py_BytesMain Py_RunMain Py_FinalizeEx ompi_mpi_internal");
     assert_phases("50 py_energy; 20 py_sum (100% of it in MPI)");
 }
 
@@ -311,12 +312,23 @@ static void unread_frames_neither_divide_a_phase_nor_describe_it(void **state)
     assert_phases("70 py_remember (86% of it in py_stack); 30 py_step");
 }
 
+static void unread_frames_are_not_among_the_hottest_functions(void **state)
+{
+    (void)state;
+    run(60, START "main py_module py_step unread");
+    run(40, START "main py_module py_step");
+    summarise();
+    g_autoptr(GArray) facts = summary_facts(summary);
+    assert_string_equal(ROW(facts, fact, 0)->label, "Hottest");
+    assert_string_equal(ROW(facts, fact, 0)->text, "py_step 40% (of the CPU time)");
+}
+
 static void mpi_outside_a_known_call_stays_with_its_caller(void **state)
 {
     (void)state;
     run(70, START "main solve");
     run(20, START "main mpi_wrapper MPI_Wait");
-    run(10, START "main ompi_mpi_finalize");
+    run(10, START "main ompi_mpi_internal");
     assert_phases("70 solve; 20 MPI_Wait; 10 main itself (100% of it in MPI)");
 }
 
@@ -394,6 +406,7 @@ int main(void)
         TEST(python_s_phases_are_its_own_functions),
         TEST(the_interpreter_s_start_and_end_are_no_phases),
         TEST(unread_frames_neither_divide_a_phase_nor_describe_it),
+        TEST(unread_frames_are_not_among_the_hottest_functions),
         TEST(mpi_outside_a_known_call_stays_with_its_caller),
         TEST(stripped_code_is_told_how_to_get_names),
         TEST(copying_is_traced_to_its_phase),

@@ -46,11 +46,8 @@ struct culprit {
 static struct culprit blame_function(const struct summary *summary, const struct excess *excess,
                                      double difference_ns)
 {
-    if (excess->time_s <= LEAST_CULPRIT_SHARE * seconds(difference_ns))
-        return (struct culprit){0};
-    /* A stand-in such as [system] tells nobody what to change. */
-    if (!function_is_code(
-            ROW(summary->selection->experiment->functions, function, excess->function)))
+    if (excess->time_s <= LEAST_CULPRIT_SHARE * seconds(difference_ns) ||
+        function_is_stand_in(summary->selection->experiment, excess->function))
         return (struct culprit){0};
     return (struct culprit){phrase_work_in_phase(summary, excess->function), excess->is_alone};
 }

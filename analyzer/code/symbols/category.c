@@ -184,6 +184,9 @@ char *function_mpi_call(const char *module_name, const char *symbol)
 {
     if (!symbol || strpbrk(symbol, "@."))
         return NULL;
+    /* Open MPI's MPI_Finalize jumps to this function, and so leaves no frame of its own. */
+    if (g_str_equal(symbol, "ompi_mpi_finalize"))
+        return g_strdup("MPI_Finalize");
     /* The standard reserves "MPI_", but a program may call a function of its own "mpi_setup". */
     if (!patterns_match("MPI_[A-Z][a-z_]* PMPI_[A-Z]*", symbol) &&
         !(patterns_match("mpi_?* pmpi_?* pmpir_?* MPI_?* ompi_?*_f", symbol) &&

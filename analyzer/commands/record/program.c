@@ -2,6 +2,7 @@
 
 #include "common/installation.h"
 #include "common/message.h"
+#include "common/shell_status.h"
 
 #include <errno.h>
 #include <glib.h>
@@ -9,11 +10,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum {
-    SHELL_CANNOT_RUN = 126,
-    SHELL_SIGNAL_BASE = 128
-};
 
 int program_check(const char *name, struct error *error)
 {

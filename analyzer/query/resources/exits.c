@@ -3,12 +3,9 @@
 #include "analyzer/query/figures.h"
 #include "analyzer/query/rank_list.h"
 #include "analyzer/query/resources/rows.h"
+#include "common/shell_status.h"
 
 #include <sys/wait.h>
-
-enum {
-    SHELL_SIGNAL_BASE = 128
-};
 
 struct rank_ending {
     struct ending ending;

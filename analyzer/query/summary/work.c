@@ -131,11 +131,18 @@ struct function_work *work_of_scope(const struct selection *selection, const str
     return work;
 }
 
+bool function_is_stand_in(const struct experiment *experiment, uint32_t function)
+{
+    const struct function *row = ROW(experiment->functions, function, function);
+    if (row->category == CATEGORY_PYTHON && *experiment_text(experiment, row->name) == '[')
+        return true;
+    return !function_is_code(row);
+}
+
 bool work_is_code(const struct function_work *work, const struct experiment *experiment,
                   uint32_t function)
 {
-    return function_is_code(ROW(experiment->functions, function, function)) &&
-           work[function].share >= LEAST_WORK_SHARE;
+    return !function_is_stand_in(experiment, function) && work[function].share >= LEAST_WORK_SHARE;
 }
 
 int work_find_excess(struct excess *excess, const struct selection *selection,

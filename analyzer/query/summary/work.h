@@ -20,7 +20,10 @@ struct function_work {
 struct function_work *work_of_scope(const struct selection *selection, const struct scope *scope,
                                     struct error *error);
 
-/* Whether it is mostly work, and real code rather than a stand-in such as [system]. */
+/* Whether the row is no real code, as [system] and [unread Python frames] are not. */
+bool function_is_stand_in(const struct experiment *experiment, uint32_t function);
+
+/* Whether it is mostly work, and no stand-in. */
 bool work_is_code(const struct function_work *work, const struct experiment *experiment,
                   uint32_t function);
 
