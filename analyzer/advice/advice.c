@@ -10,6 +10,7 @@
 
 #define LEAST_COMPUTE_PCT 20.0
 #define LEAST_ADVISED_PCT 3.0
+#define MOST_GAIN_PCT 99.0
 
 enum {
     FEWEST_SAMPLES_PER_RANK = 50,
@@ -76,6 +77,15 @@ static double worth_pct(const struct advice_draft *draft)
                                    : EXPECTED_SHARE_OF_BOUND * draft->gain_pct;
 }
 
+/* A bound that comes from samples holds only with their error, which is largest for a share of a
+ * half. */
+static double with_sampling_error(const struct summary *summary, double gain_pct)
+{
+    double share = fmin(gain_pct / 100, 1);
+    double error_points = summary->overview.share_error_points * 2 * sqrt(share * (1 - share));
+    return fmin(gain_pct + fmax(error_points, 0), MOST_GAIN_PCT);
+}
+
 static void try_rule(const struct advice_rule *rule, const struct summary *summary, GArray *all)
 {
     if (rule->needs_samples && summary->overview.samples < FEWEST_SAMPLES_TO_JUDGE)
@@ -85,10 +95,11 @@ static void try_rule(const struct advice_rule *rule, const struct summary *summa
     struct advice_draft draft = {.evidence = evidence, .remedy = remedy};
     if (!rule->applies(summary, &draft) || draft.gain_pct < LEAST_ADVISED_PCT)
         return;
+    bool has_gain = !isnan(draft.gain_pct);
     struct advice advice = {
         .id = rule->id,
-        .gain_pct = draft.gain_pct,
-        .gain_low_pct = isnan(draft.gain_pct) ? NAN : MIN(draft.gain_low_pct, draft.gain_pct),
+        .gain_pct = has_gain ? with_sampling_error(summary, draft.gain_pct) : NAN,
+        .gain_low_pct = has_gain ? MIN(draft.gain_low_pct, draft.gain_pct) : NAN,
         .evidence = g_strdup(evidence->str),
         .remedy = g_strdup(remedy->str),
         .worth_pct = worth_pct(&draft),
@@ -131,9 +142,8 @@ struct phrase advice_title(const struct advice *advice)
     double low = round(advice->gain_low_pct), high = round(advice->gain_pct);
     if (isnan(high))
         return phrase_format("%s", advice->id);
-    struct phrase start = low == high ? phrase_format("about")
-                          : low >= 1  ? phrase_format("%.0f to", low)
-                                      : phrase_format("up to");
+    struct phrase start =
+        low >= 1 && low < high ? phrase_format("%.0f to", low) : phrase_format("up to");
     return phrase_format("%s: could save %s %.0f%% of the time", advice->id, start.text, high);
 }
 

@@ -4,9 +4,6 @@
 #include "common/patterns.h"
 
 #define LEAST_MENTIONED_PCT 5.0
-#define INSTALLED_PATHS                                                                            \
-    "/usr/lib* /usr/bin/* /usr/sbin/* /lib* /bin/* /opt/intel/* */site-packages/* "                \
-    "*/dist-packages/* *conda*/lib/* *mamba*/lib/* */opt/spack/* */easybuild/software/* /cvmfs/*"
 
 double code_share_of_work(const struct summary *summary, double cpu_pct)
 {
@@ -45,18 +42,11 @@ static const struct function *function_of(const struct experiment *experiment,
                ROW(experiment->loops, loop, loop->group)->function);
 }
 
-bool code_is_installed(const char *path)
-{
-    return patterns_match(INSTALLED_PATHS, path);
-}
-
 bool code_is_users_own(const struct summary *summary, const struct ranking_row *loop)
 {
     const struct experiment *experiment = summary->selection->experiment;
-    const struct module *module =
-        ROW(experiment->modules, module, function_of(experiment, loop)->module);
     return !code_is_in_math_library(loop) &&
-           !code_is_installed(experiment_text(experiment, module->path));
+           !module_is_installed(experiment, function_of(experiment, loop)->module);
 }
 
 const char *code_compiler(const struct summary *summary, const struct ranking_row *loop)

@@ -17,9 +17,6 @@ double code_gain_pct(const struct summary *summary, double cpu_pct, double speed
 /* Starts the evidence with the group's share and its hottest loop. */
 void code_describe_loops(GString *evidence, const struct code_group *group);
 
-/* Whether a package manager put the file there. */
-bool code_is_installed(const char *path);
-
 /* False for a loop of a numerical library, or of anything that a package manager installed. */
 bool code_is_users_own(const struct summary *summary, const struct ranking_row *loop);
 

@@ -86,8 +86,8 @@ struct phrase phrase_phase(const struct summary *summary, const struct phase *ph
     double pct = percent(phase->hottest_pct, phase->inclusive_pct);
     /* An OpenMP region's name begins with that of its function, and would only repeat it. */
     if (pct < LEAST_TYPICAL_PCT || function->kind != FUNCTION_NAMED ||
-        g_str_equal(hottest, phase->function) || function_is_stand_in(experiment, phase->hottest) ||
-        strstr(hottest, "(OpenMP region"))
+        function->category == CATEGORY_PTHREAD || g_str_equal(hottest, phase->function) ||
+        function_is_stand_in(experiment, phase->hottest) || strstr(hottest, "(OpenMP region"))
         return name;
     return phrase_format("%s (%.0f%% of it in %s)", name.text, pct, phrase_function(hottest).text);
 }

@@ -32,7 +32,9 @@ static int set_up(void **state)
     struct module module = {.name = experiment_intern(job, "app"),
                             .path = experiment_intern(job, "/home/me/app"),
                             .build_id = experiment_intern(job, "abcd")};
+    struct module c_library = {.name = experiment_intern(job, "libc.so.6")};
     g_array_append_val(job->modules, module);
+    g_array_append_val(job->modules, c_library);
     g_array_set_size(job->nodes, 1);
     *ROW(job->nodes, node, 0) = (struct node){0};
     return 0;
@@ -59,7 +61,7 @@ static uint32_t function_named(const char *name)
     for (uint32_t i = 0; i < job->functions->len; i++)
         if (ROW(job->functions, function, i)->name == text)
             return i;
-    const char *const io[] = {"fprintf", "open", "fsync", NULL};
+    const char *const io[] = {"fprintf", "open", "fsync", "writev", NULL};
     struct function function = {
         .kind = name[0] == '?' ? FUNCTION_UNNAMED : FUNCTION_NAMED,
         .category = strcasestr(name, "MPI_")          ? CATEGORY_MPI
@@ -75,6 +77,12 @@ static uint32_t function_named(const char *name)
         .name = text,
         .mpi_call = g_str_has_prefix(name, "MPI_") ? text : 0,
     };
+    if (strstr(name, "_installed")) {
+        struct source_file file = {.path = experiment_intern(job, "/opt/lib/python3.12/x.py")};
+        function.file = g_array_append_val(job->source_files, file)->len - 1;
+    }
+    if (g_str_equal(name, "writev"))
+        function.module = 1;
     struct location location = {
         .function = job->functions->len, .loop = NO_ROW, .inlined = NO_ROW, .file = NO_ROW};
     g_array_append_val(job->locations, location);
@@ -86,8 +94,10 @@ static uint32_t context_of(const char *chain)
     g_auto(GStrv) names = g_strsplit(chain, " ", -1);
     uint32_t parent = NO_ROW;
     for (char **name = names; *name; name++) {
-        bool is_unread = g_str_equal(*name, "unread");
-        struct context context = {parent, function_named(is_unread ? PYTHON_UNREAD_NAME : *name)};
+        const char *full_name = g_str_equal(*name, "unread") ? PYTHON_UNREAD_NAME
+                                : g_str_equal(*name, "gil")  ? PYTHON_LOCK_NAME
+                                                             : *name;
+        struct context context = {parent, function_named(full_name)};
         for (parent = 0; parent < job->contexts->len; parent++)
             if (memcmp(ROW(job->contexts, context, parent), &context, sizeof context) == 0)
                 break;
@@ -323,6 +333,73 @@ static void unread_frames_are_not_among_the_hottest_functions(void **state)
     assert_string_equal(ROW(facts, fact, 0)->text, "py_step 40% (of the CPU time)");
 }
 
+static void beneath_unread_frames_a_function_has_its_only_known_callers(void **state)
+{
+    (void)state;
+    run(40, START "main unread py_save ?1");
+    run(20, START "main py_module py_save ?1");
+    run(10, START "main unread py_helper");
+    run(15, START "main py_module py_step py_helper");
+    run(15, START "main py_module py_check py_helper");
+    assert_phases(
+        "60 py_save; 15 py_step (100% of it in py_helper); 15 py_check (100% of it in py_helper)");
+}
+
+static void the_user_s_python_is_named_before_a_package_s(void **state)
+{
+    (void)state;
+    run(100,
+        START "main py_installed_thread py_installed_worker py_grow py_installed_stack memcpy");
+    assert_phases("100 py_grow (100% of it in memcpy)");
+    assert_string_equal(phrase_work(summary, function_named("memcpy")).text,
+                        "memcpy under py_grow");
+}
+
+static void threads_that_wait_for_the_gil_are_sent_to_processes(void **state)
+{
+    (void)state;
+    start_rank();
+    for (int thread = 0; thread < 2; thread++) {
+        if (thread > 0)
+            start_thread();
+        run(10, START "main py_module ?1");
+        spend(METRIC_BLOCKED_NS, 10, START "main py_module gil _wait");
+    }
+    summarise();
+    g_autofree char *text = first_advice("gil-bound");
+    assert_says(text, "wait 50% of their time");
+}
+
+static void messages_through_sockets_are_told_from_other_communication(void **state)
+{
+    (void)state;
+    for (int rank = 0; rank < 2; rank++) {
+        start_rank();
+        run(40, START "main solve");
+        run(5, START "main log writev");
+        run(25, START "main MPI_Send");
+        run(30, START "main MPI_Send writev");
+    }
+    summarise();
+    g_autofree char *text = first_advice("mpi-bound");
+    assert_says(text, "sockets for 30% of the CPU time");
+    assert_says(text, "shared memory is faster");
+}
+
+static void copying_into_new_memory_explains_the_time_in_the_kernel(void **state)
+{
+    (void)state;
+    run(10, START "main step");
+    run(20, START "main grow memcpy");
+    spend(METRIC_SYSTEM_SAMPLES, 40, START "main grow memcpy");
+    spend(METRIC_SYSTEM_SAMPLES, 30, START "main grow _munmap");
+    summarise();
+    g_autoptr(GArray) all = advice_for(summary);
+    assert_int_equal(all->len, 1);
+    assert_string_equal(ROW(all, advice, 0)->id, "copying");
+    assert_float_equal(ROW(all, advice, 0)->gain_pct, 90.5, 0.5);
+}
+
 static void mpi_outside_a_known_call_stays_with_its_caller(void **state)
 {
     (void)state;
@@ -407,6 +484,11 @@ int main(void)
         TEST(the_interpreter_s_start_and_end_are_no_phases),
         TEST(unread_frames_neither_divide_a_phase_nor_describe_it),
         TEST(unread_frames_are_not_among_the_hottest_functions),
+        TEST(beneath_unread_frames_a_function_has_its_only_known_callers),
+        TEST(the_user_s_python_is_named_before_a_package_s),
+        TEST(threads_that_wait_for_the_gil_are_sent_to_processes),
+        TEST(messages_through_sockets_are_told_from_other_communication),
+        TEST(copying_into_new_memory_explains_the_time_in_the_kernel),
         TEST(mpi_outside_a_known_call_stays_with_its_caller),
         TEST(stripped_code_is_told_how_to_get_names),
         TEST(copying_is_traced_to_its_phase),

@@ -7,6 +7,7 @@
 #include "analyzer/query/trust.h"
 #include "tests/unit/support/job_model.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -65,6 +66,15 @@ static const struct summary *summarise(const char *ids)
 static const struct advice *first_advice(void)
 {
     return ROW(last_advice, advice, 0);
+}
+
+/* A bound is the share that is lost, and the error of sampling for a share of that size. */
+static void assert_bound(double lost_pct)
+{
+    const struct summary *summary = summaries->pdata[summaries->len - 1];
+    double error_points = summary->overview.share_error_points;
+    assert_close(first_advice()->gain_pct,
+                 lost_pct + error_points * sqrt(lost_pct * (100 - lost_pct)) / 50);
 }
 
 static void launchers_wrappers_and_helpers_are_no_imbalance(void **state)
@@ -135,7 +145,7 @@ static void imbalance_is_found_however_ranks_wait(void **state)
         struct pct_range balance = efficiency_factor(&summary->efficiency, FACTOR_RANK_BALANCE);
         assert_close(balance.low, 75);
         assert_close(balance.high, 75 + 5 * waits[i].system);
-        assert_close(first_advice()->gain_pct, 25);
+        assert_bound(25);
         assert_says(first_advice()->evidence, "rank 1 on n1");
         assert_says(first_advice()->evidence, "other_work");
         assert_int_equal(summary->efficiency.slowest_node, 1);
@@ -239,7 +249,7 @@ static void imbalance_is_found_however_threads_wait(void **state)
         job_model_add_thread(job, waits[i]);
         summarise("thread-imbalance");
         const struct advice *advice = first_advice();
-        assert_close(advice->gain_pct, 45);
+        assert_bound(45);
         assert_says(advice->evidence, "other_work, which the others hardly run");
     }
 }
@@ -307,7 +317,32 @@ static void threads_that_wait_for_their_main_one_s_io_hide_none_of_it(void **sta
         THREAD(.work = 4, .openmp = 6);
     summarise(NULL);
     assert_string_equal(first_advice()->id, "io-bound");
-    assert_close(first_advice()->gain_pct, 60);
+    assert_bound(60);
+}
+
+static void the_slowest_rank_s_io_and_time_of_unknown_cause_bound_the_gain(void **state)
+{
+    (void)state;
+    RANK(0, 0, .work = 5, .asleep_in_io = 5);
+    for (uint32_t rank = 1; rank < 4; rank++)
+        RANK(0, rank, .work = 5, .mpi = 5);
+    summarise("io-bound rank-imbalance");
+    assert_says(first_advice()->evidence, "but 50% in rank 0");
+    assert_bound(50);
+    RANK(0, 0, .work = 3, .asleep_in_io = 6, .system = 1);
+    summarise("io-bound");
+    assert_bound(70);
+}
+
+static void idle_cpus_are_put_to_use_only_by_a_program_with_regions(void **state)
+{
+    (void)state;
+    for (int has_regions = 0; has_regions < 2; has_regions++) {
+        RANK(0, 0, .work = has_regions ? 2 : 10, .region = has_regions ? 8 : 0);
+        g_array_append_vals(job->usages, &(struct usage){.cpus_per_task = 4}, 1);
+        summarise(has_regions ? "too-few-threads" : "over-allocated");
+    }
+    assert_bound(60);
 }
 
 static void too_many_threads_explain_their_waits_for_each_other(void **state)
@@ -317,7 +352,8 @@ static void too_many_threads_explain_their_waits_for_each_other(void **state)
     for (int i = 0; i < 6; i++)
         THREAD(.work = 1, .preempted = 2, .asleep_in_openmp = 27, .affinity = "0");
     summarise("oversubscribed");
-    assert_close(first_advice()->gain_pct, 90);
+    assert_close(first_advice()->worth_pct, 90);
+    assert_bound(100 * 29.0 / 30); /* with a CPU for each, a thread needs only its second of work */
 }
 
 static void joined_threads_and_processes_are_counted(void **state)
@@ -614,6 +650,8 @@ int main(void)
         TEST(placement_follows_the_topology),
         TEST(other_faults_have_their_advice),
         TEST(threads_that_wait_for_their_main_one_s_io_hide_none_of_it),
+        TEST(the_slowest_rank_s_io_and_time_of_unknown_cause_bound_the_gain),
+        TEST(idle_cpus_are_put_to_use_only_by_a_program_with_regions),
         TEST(too_many_threads_explain_their_waits_for_each_other),
         TEST(joined_threads_and_processes_are_counted),
         TEST(the_stated_error_holds_the_margin_and_unsampled_time),

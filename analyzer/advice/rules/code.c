@@ -2,6 +2,7 @@
 #include "analyzer/advice/code_advice.h"
 #include "analyzer/advice/phase_phrases.h"
 #include "analyzer/advice/rules.h"
+#include "analyzer/query/figures.h"
 #include "analyzer/query/summary/optimisation.h"
 #include "common/patterns.h"
 
@@ -10,11 +11,11 @@
 
 #define LEAST_GROUP_PCT 20.0
 #define LEAST_HOTTEST_PCT 5.0
-#define MOST_OPTIMISER_SPEEDUP 10.0
-#define MOST_TUNED_BLAS_SPEEDUP 50.0
+#define USUAL_OPTIMISER_SPEEDUP 10.0
 #define FUSING_SPEEDUP 1.5
 #define LEAST_LIBRARY_PCT 10.0
 #define LEAST_COPYING_PCT 25.0
+#define LEAST_SHARE_OF_KERNEL 0.3 /* for copying to be the cause of the time there */
 
 enum {
     DOUBLE_BITS = 64,
@@ -31,7 +32,8 @@ static bool advise_unoptimised_build(const struct summary *summary, struct advic
     const struct code_group *group = &summary->code.unoptimised;
     if (group->pct < LEAST_GAIN_PCT)
         return false;
-    draft_set_loss(draft, code_gain_pct(summary, group->pct, MOST_OPTIMISER_SPEEDUP));
+    draft->worth_pct = code_gain_pct(summary, group->pct, USUAL_OPTIMISER_SPEEDUP);
+    draft->gain_pct = code_gain_pct(summary, group->pct, INFINITY);
     g_string_printf(draft->evidence,
                     "%.0f%% of the CPU time is in code that was built without optimisation, as its "
                     "%s show; the hottest is %s in %s.",
@@ -151,7 +153,7 @@ static bool advise_untuned_blas(const struct summary *summary, struct advice_dra
     }
     if (!group.hottest || group.pct < LEAST_LIBRARY_PCT)
         return false;
-    draft_set_partly_needless(draft, code_gain_pct(summary, group.pct, MOST_TUNED_BLAS_SPEEDUP));
+    draft_set_partly_needless(draft, code_gain_pct(summary, group.pct, INFINITY));
     if (summary->code.loops_to_vectorise.hottest &&
         is_in_plain_blas(summary->code.loops_to_vectorise.hottest))
         draft->replaces = "scalar-hot-loop";
@@ -208,16 +210,32 @@ static bool advise_narrow_library(const struct summary *summary, struct advice_d
     return is_hot(group) && draft->gain_pct >= LEAST_GAIN_PCT;
 }
 
+/* Page faults beneath a copy show that it fills new memory. Without the copy, that memory need not
+ * be mapped and unmapped either, so all of the time in the kernel may go with it. */
 static bool advise_copying(const struct summary *summary, struct advice_draft *draft)
 {
     const struct code_group *group = &summary->code.copies;
-    if (group->pct < LEAST_COPYING_PCT)
+    if (!group->hottest)
         return false;
-    draft_set_partly_needless(draft, code_gain_pct(summary, group->pct, INFINITY));
-    if (group->pct >= summary->code.loops.pct / 2)
+    double faults_pct = percent(group->hottest->system_s, summary->overview.cpu_time_s);
+    if (group->pct + faults_pct < LEAST_COPYING_PCT)
+        return false;
+    bool fills_new_memory = faults_pct >= LEAST_GAIN_PCT;
+    double kernel_pct = summary->kernel_pct[ACTIVITY_SYSTEM];
+    double saved_pct = group->pct + (fills_new_memory ? fmax(kernel_pct, faults_pct) : faults_pct);
+    draft_set_partly_needless(draft, code_gain_pct(summary, saved_pct, INFINITY));
+    if (fills_new_memory && faults_pct >= LEAST_SHARE_OF_KERNEL * kernel_pct)
+        draft->replaces = "bandwidth-bound system-bound";
+    else if (group->pct >= summary->code.loops.pct / 2)
         draft->replaces = "bandwidth-bound";
     g_string_printf(draft->evidence, "%.0f%% of the CPU time goes to copying memory, mostly in %s.",
-                    group->pct, phrase_work_in_phase(summary, group->hottest->group).text);
+                    group->pct + faults_pct,
+                    phrase_work_in_phase(summary, group->hottest->group).text);
+    if (fills_new_memory)
+        g_string_append_printf(draft->evidence,
+                               " The copies go into newly allocated memory, and the run spends "
+                               "%.0f%% of its time in the kernel.",
+                               kernel_pct);
     g_string_assign(draft->remedy, "Work on arrays in place or swap their roles, and give an array "
                                    "its full size at once instead of appending to it.");
     return draft->gain_pct >= LEAST_GAIN_PCT;

@@ -101,13 +101,12 @@ static const struct ranking_row *find_limited(const struct summary *summary, enu
         draft->gain_pct < LEAST_LOOP_GAIN_PCT ||
         summary->code.unoptimised.pct >= fmax(group.pct, LEAST_LOOP_PCT))
         return NULL;
-    draft->gain_pct = fmin(draft->gain_pct, 99);
     code_describe_loops(draft->evidence, &group);
     return group.hottest;
 }
 
 /* Each remedy changes the source. For code that is not the user's, `through_input` is all that they
- * can do, and without that there is no advice. */
+ * can do, and without that there is no advice. No sample tells what a setting would gain. */
 static bool suggest(const struct summary *summary, const struct ranking_row *row,
                     struct advice_draft *draft, const char *in_c, const char *in_fortran,
                     const char *through_input)
@@ -116,8 +115,8 @@ static bool suggest(const struct summary *summary, const struct ranking_row *row
         g_string_assign(draft->remedy,
                         in_fortran && code_is_fortran(summary, row) ? in_fortran : in_c);
     } else if (through_input) {
-        draft->gain_low_pct = 0;
         draft->worth_pct = WORTH_OF_SETTINGS * draft->gain_pct;
+        draft->gain_pct = NAN;
         g_string_printf(draft->remedy, "%s is installed software, so look among its settings: %s",
                         row->module, through_input);
     } else {

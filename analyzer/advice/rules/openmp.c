@@ -8,6 +8,7 @@
  * are worth telling. */
 #define LEAST_LOSS_PCT 3.0
 #define FEWEST_SERIAL_SAMPLES 20
+#define LEAST_NAMED_SHARE 0.1
 
 static bool is_notable(const struct openmp_losses *losses, const struct openmp_loss *loss)
 {
@@ -40,10 +41,12 @@ static bool advise_serial_section(const struct summary *summary, struct advice_d
         draft->replaces = "thread-imbalance";
     g_string_printf(draft->evidence,
                     "One thread computes for %s outside all OpenMP regions, while the others have "
-                    "nothing to do. The largest part, %s, is in %s.",
-                    phrase_seconds(losses->serial_work_s).text,
-                    phrase_seconds(losses->serial_function_s).text,
-                    phrase_work_in_phase(summary, losses->serial_function).text);
+                    "nothing to do.",
+                    phrase_seconds(losses->serial_work_s).text);
+    if (losses->serial_function_s >= LEAST_NAMED_SHARE * losses->serial_work_s)
+        g_string_append_printf(draft->evidence, " The largest part, %s, is in %s.",
+                               phrase_seconds(losses->serial_function_s).text,
+                               phrase_work_in_phase(summary, losses->serial_function).text);
     g_string_assign(draft->remedy,
                     "Run that code in parallel, or use more ranks with fewer threads; "
                     "`report --by=cause` lists the code that threads wait for.");

@@ -2,6 +2,8 @@
 #include "analyzer/advice/phase_phrases.h"
 #include "analyzer/advice/rules.h"
 #include "analyzer/query/figures.h"
+#include "common/libraries.h"
+#include "common/patterns.h"
 
 #include <math.h>
 
@@ -11,6 +13,8 @@
 #define LEAST_POSSIBLE_MPI_LOSS_PCT 40.0
 #define LEAST_CULPRIT_SHARE 0.2 /* of the extra time of a slow rank or thread */
 #define LEAST_ALONE_SHARE 0.9
+#define LEAST_SOCKET_PCT 10.0
+#define SOCKET_CALLS "readv writev *recv *recvfrom *recvmsg *send *sendto *sendmsg"
 
 /* Of `count` equal times, the largest measurement exceeds the mean through sampling noise alone.
  * Returns a bound on that excess. */
@@ -98,12 +102,12 @@ static bool advise_rank_imbalance(const struct summary *summary, struct advice_d
         culprit = blame_phase(summary, percent(difference_ns, work->runtime_ns));
     describe_culprit(draft->evidence, &culprit);
     g_string_printf(draft->remedy,
-                    "%s the work more evenly among the ranks, with the program's own load "
-                    "balancing if it has any; `report -df -dp --ranks=%u,%u` "
+                    "Share the work more evenly among the ranks, with the program's own load "
+                    "balancing if it has any.%s `report -df -dp --ranks=%u,%u` "
                     "sets the slowest beside the fastest.",
-                    culprit.is_alone ? "If that is one rank's task, as output often is, do it less "
-                                       "often. Otherwise share"
-                                     : "Share",
+                    culprit.is_alone ? " If it is one rank's task, as output often is, doing it "
+                                       "less often may save even more."
+                                     : "",
                     efficiency->slowest.rank, efficiency->fastest.rank);
     return true;
 }
@@ -150,6 +154,37 @@ static const struct mpi_call *longest_call(const struct summary *summary)
     return NULL;
 }
 
+/* The share of the CPU time in which MPI reads and writes sockets. */
+static double socket_pct(const struct summary *summary)
+{
+    const struct table *functions = ranking_table(summary->functions);
+    double pct = 0;
+    for (guint i = 0; i < functions->rows->len; i++) {
+        const struct ranking_row *row = table_row(functions, i);
+        if (row->time_s > 0 && library_kind(row->module) == LIBRARY_C &&
+            patterns_match(SOCKET_CALLS, row->name))
+            pct += row->coverage_pct * (1 - summary->work[row->group].share);
+    }
+    return pct;
+}
+
+static void suggest_other_transport(const struct summary *summary, struct advice_draft *draft)
+{
+    double pct = socket_pct(summary);
+    if (pct < LEAST_SOCKET_PCT)
+        return;
+    g_string_append_printf(draft->evidence,
+                           " The messages go over TCP: MPI reads and writes sockets for %.0f%% of "
+                           "the CPU time.",
+                           pct);
+    g_string_printf(draft->remedy,
+                    "%s is faster: look for a setting that forces TCP (OMPI_MCA_btl, UCX_TLS, "
+                    "FI_PROVIDER, I_MPI_FABRICS), or use your site's MPI. ",
+                    summary->selection->experiment->nodes->len == 1
+                        ? "Within one node, shared memory"
+                        : "If the cluster has a network such as InfiniBand, that");
+}
+
 static bool advise_mpi_bound(const struct summary *summary, struct advice_draft *draft)
 {
     const struct efficiency *efficiency = &summary->efficiency;
@@ -177,7 +212,8 @@ static bool advise_mpi_bound(const struct summary *summary, struct advice_draft 
     if (loss.high - loss.low >= LEAST_GAIN_PCT)
         g_string_append(draft->evidence,
                         " The upper figure holds if the time of unknown cause is MPI's.");
-    g_string_printf(
+    suggest_other_transport(summary, draft);
+    g_string_append_printf(
         draft->remedy,
         "Send fewer and larger messages, overlap them with computation, or give each rank more "
         "work; ranks that are slow in turn look the same. `report -cc%s` shows who calls.",

@@ -9,12 +9,19 @@
 
 #define LEAST_BOUND_PCT 20.0
 #define LEAST_LINE_PCT 5.0
+#define LEAST_LOCK_WAIT_PCT 25.0
+
+/* Of the working threads' time. The measured wait also holds that of threads that do no work. */
+static double lock_wait_pct(const struct summary *summary, const struct python_time *time)
+{
+    double pct = percent(time->lock_wait_s, seconds(summary->activity.elapsed_ns));
+    return fmin(fmax(pct, 0), summary->activity_pct[ACTIVITY_BLOCKED]);
+}
 
 /* Waits in MPI and for the GIL shrink along with the work, but other sleep does not. */
 static double gain_pct(const struct summary *summary, const struct python_time *time)
 {
-    double lock_pct = percent(time->lock_wait_s, seconds(summary->activity.elapsed_ns));
-    double fixed_pct = fmax(summary->activity_pct[ACTIVITY_BLOCKED] - fmax(lock_pct, 0), 0) +
+    double fixed_pct = summary->activity_pct[ACTIVITY_BLOCKED] - lock_wait_pct(summary, time) +
                        summary->activity_pct[ACTIVITY_IO];
     return (100 - fixed_pct) * code_share_of_work(summary, time->bound_pct);
 }
@@ -26,20 +33,21 @@ static bool advise_interpreter_bound(const struct summary *summary, struct advic
         return false;
     const struct experiment *experiment = summary->selection->experiment;
     const struct python_line *hottest = &time->hottest_bound;
-    const struct function *function =
-        ROW(experiment->functions, function, hottest->location->function);
+    uint32_t function = hottest->location->function;
     const char *path = source_file_path(experiment, hottest->location->file);
     g_autofree char *file = g_path_get_basename(path);
-    draft_set_loss(draft, gain_pct(summary, time));
+    bool is_own = function_is_own_python(experiment, function);
+    draft->gain_pct = gain_pct(summary, time);
+    if (is_own)
+        draft_set_loss(draft, draft->gain_pct);
     g_string_printf(draft->evidence,
                     "%.0f%% of the CPU time is on lines that Python interprets step by step; "
                     "%s:%u in %s takes %.0f%%.",
                     time->bound_pct, file, hottest->location->line,
-                    phrase_function(experiment_text(experiment, function->name)).text,
-                    hottest->pct);
+                    phrase_work(summary, function).text, hottest->pct);
     g_string_assign(
         draft->remedy,
-        code_is_installed(path)
+        !is_own
             ? "That line is in an installed package. Call the function less often, or use one that "
               "does its work in native code, such as one for a binary format in place of text. "
               "`report -cc` shows who calls."
@@ -48,7 +56,24 @@ static bool advise_interpreter_bound(const struct summary *summary, struct advic
     return draft->gain_pct >= LEAST_GAIN_PCT;
 }
 
+static bool advise_gil_bound(const struct summary *summary, struct advice_draft *draft)
+{
+    const struct python_time *time = python_time_of(summary);
+    if (!time || lock_wait_pct(summary, time) < LEAST_LOCK_WAIT_PCT)
+        return false;
+    draft_set_loss(draft, lock_wait_pct(summary, time));
+    draft->replaces = "mostly-asleep";
+    g_string_printf(draft->evidence,
+                    "Only one thread at a time can run Python code, and the threads wait %.0f%% of "
+                    "their time for their turn (the GIL).",
+                    draft->gain_pct);
+    g_string_assign(draft->remedy, "Use processes in place of threads, each with a CPU of its own: "
+                                   "ProcessPoolExecutor, multiprocessing or mpi4py.");
+    return true;
+}
+
 const struct advice_rule python_rules[] = {
+    {"gil-bound", advise_gil_bound, true},
     {"interpreter-bound", advise_interpreter_bound, true},
     {0},
 };

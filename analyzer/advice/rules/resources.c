@@ -1,8 +1,10 @@
 /* Advice on memory, files, GPUs and the size of the job's request. */
+#include "analyzer/advice/code_advice.h"
 #include "analyzer/advice/resource_phrases.h"
 #include "analyzer/advice/rules.h"
 #include "analyzer/query/figures.h"
 #include "analyzer/query/resources/rows.h"
+#include "common/patterns.h"
 
 #include <math.h>
 
@@ -10,6 +12,7 @@
 #define LEAST_SMALL_CALLS 1000.0
 #define IDLE_GPU_PCT 20.0
 #define LEAST_JUDGED_S 2.0
+#define LEAST_PARALLEL_PCT 50.0
 
 /* Growth is urgent from this size, or from this share of the limit. */
 #define LEAST_URGENT_BYTES (1024 * BYTES_PER_MIB)
@@ -132,18 +135,73 @@ static bool advise_gpu_idle(const struct summary *summary, struct advice_draft *
     return true;
 }
 
+/* A script that only waits for its steps says nothing of what they need. */
+static bool shows_its_needs(const struct summary *summary)
+{
+    const struct overview *overview = &summary->overview;
+    const struct resource_figures *figures = resource_figures_of(summary);
+    return figures->is_whole_step && !has_ending(figures, false) &&
+           overview->wall_time_s >= LEAST_JUDGED_S &&
+           overview->cpu_time_s >= overview->wall_time_s / 4;
+}
+
+/* A program enters its parallel regions even if it has only one thread for them. */
+static double parallel_region_pct(const struct summary *summary)
+{
+    const struct table *functions = ranking_table(summary->functions);
+    double pct = 0;
+    for (guint i = 0; i < functions->rows->len; i++) {
+        const struct ranking_row *row = table_row(functions, i);
+        if (patterns_match("GOMP_parallel* __kmpc_fork_call", row->name))
+            pct = fmax(pct, row->inclusive_pct);
+    }
+    return pct;
+}
+
+/* How many times as many OpenMP threads a task has cores for. A core's further hardware threads are
+ * often left idle on purpose, so they do not count. Returns 0 unless that is worth advice. */
+static double room_for_threads(const struct summary *summary)
+{
+    const struct resource_figures *figures = resource_figures_of(summary);
+    uint32_t threads = MAX(figures->most_busy_threads, 1);
+    if (!shows_its_needs(summary) || summary->cpus_needed > threads * summary->overview.ranks)
+        return 0;
+    struct node_shape shape = node_shape_of(summary->selection->experiment, 0, NULL);
+    double cores =
+        (double)MIN(figures->cpus_per_task, shape.cpus) * shape.cores / MAX(shape.cpus, 1);
+    return cores >= 2 * threads && parallel_region_pct(summary) >= LEAST_PARALLEL_PCT
+               ? cores / threads
+               : 0;
+}
+
+static bool advise_too_few_threads(const struct summary *summary, struct advice_draft *draft)
+{
+    const struct resource_figures *figures = resource_figures_of(summary);
+    double room = room_for_threads(summary);
+    if (room == 0)
+        return false;
+    double region_pct = parallel_region_pct(summary);
+    draft_set_partly_needless(draft, code_gain_pct(summary, region_pct, room));
+    g_string_printf(
+        draft->evidence,
+        "Each task has %u CPUs and keeps only %u busy, though %.0f%% of the CPU time is "
+        "in OpenMP regions.",
+        figures->cpus_per_task, MAX(figures->most_busy_threads, 1), region_pct);
+    g_string_assign(draft->remedy,
+                    "Raise OMP_NUM_THREADS, or the program's own setting for threads, until each "
+                    "core has one. Or else ask for fewer CPUs (`--cpus-per-task`).");
+    return true;
+}
+
 static bool advise_over_allocated(const struct summary *summary, struct advice_draft *draft)
 {
     const struct resource_figures *figures = resource_figures_of(summary);
     const struct node_memory *memory = &figures->fullest;
-    const struct overview *overview = &summary->overview;
-    /* A script that only waits for its steps says nothing of what they need. */
-    if (!figures->is_whole_step || has_ending(figures, false) ||
-        overview->wall_time_s < LEAST_JUDGED_S || overview->cpu_time_s < overview->wall_time_s / 4)
+    if (!shows_its_needs(summary))
         return false;
     g_autoptr(GString) options = g_string_new("");
     uint32_t threads = MAX(figures->most_busy_threads, 1);
-    if (2 * threads <= figures->cpus_per_task) {
+    if (2 * threads <= figures->cpus_per_task && room_for_threads(summary) == 0) {
         g_string_printf(draft->evidence,
                         "Each task has %u CPUs, and none keeps more than %u busy. ",
                         figures->cpus_per_task, threads);
@@ -174,6 +232,7 @@ const struct advice_rule resources_rules[] = {
     {"memory-growth", advise_memory_growth, false},
     {"small-io", advise_small_io, false},
     {"gpu-idle", advise_gpu_idle, false},
+    {"too-few-threads", advise_too_few_threads, true},
     {"over-allocated", advise_over_allocated, false},
     {0},
 };

@@ -1,5 +1,4 @@
 /* Advice on hot code that has no names. */
-#include "analyzer/advice/code_advice.h"
 #include "analyzer/advice/rules.h"
 #include "analyzer/query/figures.h"
 
@@ -27,7 +26,7 @@ static bool needs_name(const struct summary *summary, uint32_t index)
            ROW(experiment->modules, module, function->module)->path && !work->serves_python_or_io;
 }
 
-static const struct module *find_most_unnamed(const struct summary *summary, double *pct)
+static uint32_t find_most_unnamed(const struct summary *summary, double *pct)
 {
     const struct experiment *experiment = summary->selection->experiment;
     g_autofree double *by_module = g_new0(double, experiment->modules->len + 1);
@@ -40,18 +39,17 @@ static const struct module *find_most_unnamed(const struct summary *summary, dou
         most = by_module[module] > by_module[most] ? module : most;
     }
     *pct = percent(by_module[most], summary->overview.cpu_time_s);
-    return percent(by_module[most], work_s) >= LEAST_UNNAMED_PCT
-               ? ROW(experiment->modules, module, most)
-               : NULL;
+    return percent(by_module[most], work_s) >= LEAST_UNNAMED_PCT ? most : NO_ROW;
 }
 
 static bool advise_no_symbols(const struct summary *summary, struct advice_draft *draft)
 {
     const struct experiment *experiment = summary->selection->experiment;
     double pct;
-    const struct module *module = find_most_unnamed(summary, &pct);
-    if (!module || pct < LEAST_GAIN_PCT)
+    uint32_t index = find_most_unnamed(summary, &pct);
+    if (index == NO_ROW || pct < LEAST_GAIN_PCT)
         return false;
+    const struct module *module = ROW(experiment->modules, module, index);
     const char *path = experiment_text(experiment, module->path);
     draft->gain_pct = NAN;
     draft->worth_pct = WORTH_OF_NAMES * pct;
@@ -66,12 +64,11 @@ static bool advise_no_symbols(const struct summary *summary, struct advice_draft
     }
     g_string_printf(
         draft->remedy,
-        code_is_installed(path)
+        module_is_installed(experiment, index)
             ? "Install its debug package (PACKAGE-dbgsym on Debian and Ubuntu, PACKAGE-debuginfo "
               "on Red Hat and SUSE), or run `debuginfod-find debuginfo %s`. Then `lprof-h5 "
               "symbols EXPERIMENT` puts the names in, without a new run. If there is no such "
-              "package, "
-              "build it with -g."
+              "package, build it with -g."
             : "If you have the file as it was before `strip`, `lprof-h5 symbols EXPERIMENT FILE` "
               "adds the names without a new run, as it does after `debuginfod-find debuginfo %s`. "
               "Otherwise build it with -g, and without -s or `strip`.",

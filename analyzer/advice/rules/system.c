@@ -3,6 +3,8 @@
 #include "analyzer/advice/rules.h"
 #include "analyzer/query/figures.h"
 
+#include <math.h>
+
 #define LEAST_CONTENTION_PCT 20.0
 #define LEAST_UNBOUND_PCT 50.0
 #define LEAST_IO_PCT 20.0
@@ -17,13 +19,23 @@
 static const char *const remedies[EXPENSE_COUNT] = {
     [EXPENSE_CONVERTING] = "Write results less often, and in a binary format without compression.",
     [EXPENSE_OPENING] = "Open each file once and keep it open, or keep what it holds in memory.",
-    [EXPENSE_SYNCING] = "Write checkpoints less often, and call fsync only once for each.",
+    [EXPENSE_SYNCING] = "Call fsync less often: write fewer checkpoints, or commit many rows to a "
+                        "database at once.",
     [EXPENSE_TRANSFERRING] =
         "Read and write less, or in larger pieces, or use a faster file system.",
     [EXPENSE_NEW_MEMORY] =
         "Allocate large arrays once and reuse them: the kernel clears each new page.",
     [EXPENSE_SYSTEM_CALLS] = "Make fewer and larger system calls.",
 };
+
+/* All of the run but the threads' own work. While one of them waits for a CPU, the others wait for
+ * it, and take CPUs from the rest if they spin. */
+static double all_waits_pct(const struct efficiency *efficiency)
+{
+    return efficiency->is_known
+               ? loads_loss_pct(&efficiency->loads[ESTIMATE_UNDISTURBED], FACTOR_PARALLEL)
+               : 0;
+}
 
 static bool advise_oversubscribed(const struct summary *summary, struct advice_draft *draft)
 {
@@ -38,6 +50,7 @@ static bool advise_oversubscribed(const struct summary *summary, struct advice_d
                   efficiency_loss(&summary->efficiency, FACTOR_THREAD_SYNCHRONISATION).low
             : 0;
     draft_set_loss(draft, MAX(worst->preempted_pct, lost_pct));
+    draft->gain_pct = MAX(draft->gain_pct, all_waits_pct(&summary->efficiency));
     draft->replaces = "mpi-bound openmp-overhead unbound";
     g_string_printf(
         draft->evidence,
@@ -67,6 +80,7 @@ static bool advise_cpu_contention(const struct summary *summary, struct advice_d
     if (placement->oversubscribed_nodes > 0 || placement->preempted_pct < LEAST_CONTENTION_PCT)
         return false;
     draft_set_loss(draft, placement->preempted_pct);
+    draft->gain_pct = MAX(draft->gain_pct, all_waits_pct(&summary->efficiency));
     g_string_printf(
         draft->evidence,
         "Threads wait for a CPU for %.0f%% of the time that they could run, though they "
@@ -121,14 +135,36 @@ static bool blame_phases(const struct summary *summary, enum activity_kind kind,
     return draft->remedy->len > 0;
 }
 
-/* The other threads of a rank wait while its main thread does I/O. */
+/* The other threads of a rank wait for its main thread, and the other ranks for the slowest. So an
+ * activity of that rank's main thread may cost the run more than its share of all threads' time. */
+static double slowest_rank_pct(const struct summary *summary, enum activity_kind kind)
+{
+    if (!efficiency_has_factor(&summary->efficiency, FACTOR_RANK_BALANCE))
+        return 0;
+    const struct activity *main_thread =
+        ROW(summary->activities, activity, summary->efficiency.slowest.scope.first);
+    return percent(main_thread->time_ns[kind], main_thread->elapsed_ns);
+}
+
+static double leading_pct(const struct summary *summary, enum activity_kind kind)
+{
+    return MAX(summary->activity_pct[kind], phases_activity_pct(summary, kind));
+}
+
 static bool advise_io_bound(const struct summary *summary, struct advice_draft *draft)
 {
-    draft_set_loss(
-        draft, MAX(summary->activity_pct[ACTIVITY_IO], phases_activity_pct(summary, ACTIVITY_IO)));
+    double mean_pct = leading_pct(summary, ACTIVITY_IO);
+    double slowest_pct = slowest_rank_pct(summary, ACTIVITY_IO);
+    draft_set_loss(draft, fmax(mean_pct, slowest_pct));
     if (draft->gain_pct < LEAST_IO_PCT || !is_long_enough(summary))
         return false;
-    g_string_printf(draft->evidence, "Input and output take %.0f%% of the time.", draft->gain_pct);
+    /* Time of unknown cause may be I/O too. */
+    draft->gain_pct += summary->most_pct[ACTIVITY_IO] - summary->activity_pct[ACTIVITY_IO];
+    g_string_printf(draft->evidence, "Input and output take %.0f%% of the time", mean_pct);
+    if (slowest_pct >= mean_pct + LEAST_GAIN_PCT)
+        g_string_append_printf(draft->evidence, ", but %.0f%% in %s, the slowest", slowest_pct,
+                               phrase_rank(summary, &summary->efficiency.slowest).text);
+    g_string_append_c(draft->evidence, '.');
     if (!blame_phases(summary, ACTIVITY_IO, draft))
         g_string_assign(draft->remedy,
                         "Read and write less, in larger pieces and in a binary format. ");
@@ -139,8 +175,9 @@ static bool advise_io_bound(const struct summary *summary, struct advice_draft *
 static bool advise_system_bound(const struct summary *summary, struct advice_draft *draft)
 {
     const struct breakdown *times = &summary->overview.breakdown;
-    const double *pct = summary->activity_pct;
-    draft_set_loss(draft, pct[ACTIVITY_SYSTEM]);
+    draft_set_loss(draft, summary->activity_pct[ACTIVITY_SYSTEM]);
+    draft->gain_pct =
+        fmax(leading_pct(summary, ACTIVITY_SYSTEM), slowest_rank_pct(summary, ACTIVITY_SYSTEM));
     /* Time in the kernel without a known caller may be MPI, OpenMP or a pool of threads polling
      * there. If so, they also get samples of their own, and this advice would be wrong. */
     const struct category_time *parts = times->categories;

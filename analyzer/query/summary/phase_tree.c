@@ -5,6 +5,7 @@
 
 #include "analyzer/query/costs/frames.h"
 #include "analyzer/query/figures.h"
+#include "analyzer/query/summary/work.h"
 #include "common/python_names.h"
 
 #include <xxhash.h>
@@ -30,12 +31,13 @@ struct phase_node {
     uint32_t module; /* of a named function that is no library */
     bool is_library; /* a call of MPI, of I/O or the like, whose inside is of no interest */
     bool is_unnamed;
+    bool is_own_python;
     bool is_outermost; /* of the program's functions: not even an unnamed one calls it */
     double own_ns, inclusive_ns, io_ns;
 
     uint32_t large_callees;
     bool calls_program; /* one of the large callees is no library */
-    bool leads_to_driver, is_divided;
+    bool leads_to_driver, leads_to_own_python, is_divided;
     uint32_t phase;
 };
 
@@ -50,6 +52,7 @@ struct phase_tree {
     const struct experiment *experiment;
     GArray *nodes, *frames;
     GHashTable *children; /* from a parent and a name's text_id, as one pointer */
+    GHashTable *by_name;  /* a function's only node, or ROOT if it has several */
     bool has_python;      /* some Python frames were read */
 };
 
@@ -71,6 +74,9 @@ static uint32_t find_node(struct phase_tree *tree, struct phase_node node)
     if (found == ROOT) {
         found = g_array_append_val(tree->nodes, node)->len - 1;
         g_hash_table_insert(tree->children, key, GUINT_TO_POINTER(found));
+        bool is_first = !g_hash_table_contains(tree->by_name, node.name);
+        g_hash_table_insert(tree->by_name, (gpointer)node.name,
+                            GUINT_TO_POINTER(is_first ? found : ROOT));
     }
     return found;
 }
@@ -107,6 +113,12 @@ static bool enters_python(const struct phase_tree *tree, uint32_t context)
             g_str_equal(name, "Py_RunMain"));
 }
 
+/* Nobody knows which phase called the Python frames that could not be read. */
+static bool is_unread(const struct phase_node *node)
+{
+    return node->name && g_str_equal(node->name, PYTHON_UNREAD_NAME);
+}
+
 static struct phase_origin add_frames(struct phase_tree *tree, struct phase_origin origin,
                                       uint32_t context, enum category category)
 {
@@ -114,6 +126,11 @@ static struct phase_origin add_frames(struct phase_tree *tree, struct phase_orig
     const struct function *function = context_function(experiment, context);
     const char *name = experiment_text(experiment, function->name);
     bool is_python = function->category == CATEGORY_PYTHON;
+    /* Beneath unread frames, a function has the callers that it has whenever they can be read. */
+    if (is_python && is_unread(node_at(tree, origin.node))) {
+        origin.node = GPOINTER_TO_UINT(g_hash_table_lookup(tree->by_name, name)) ?: origin.node;
+        return origin;
+    }
     if (node_at(tree, origin.node)->is_library || category == CATEGORY_OMP)
         return origin;
     /* Time in MPI outside any known call stays with the function that entered the library. */
@@ -132,6 +149,8 @@ static struct phase_origin add_frames(struct phase_tree *tree, struct phase_orig
             node_at(tree, origin.node)->is_outermost |= !origin.is_in_program;
             origin.is_in_program = true;
         }
+        node_at(tree, origin.node)->is_own_python =
+            function_is_own_python(experiment, context_location(experiment, context)->function);
     }
     origin.is_in_program = true;
     return origin;
@@ -153,16 +172,12 @@ static uint32_t add_time(struct phase_tree *tree, struct phase_origin origin, ui
     return node;
 }
 
-/* Returns the node that has each context's own time, to be freed. */
-static uint32_t *add_contexts(struct phase_tree *tree, const uint8_t *categories,
-                              const struct context_time *times)
+static void find_origins(struct phase_tree *tree, struct phase_origin *origins,
+                         const uint8_t *categories)
 {
     const struct experiment *experiment = tree->experiment;
-    uint32_t count = experiment->contexts->len;
     g_autofree bool *is_startup = frames_find_startup(experiment);
-    g_autofree struct phase_origin *origins = g_new0(struct phase_origin, count + 1);
-    uint32_t *nodes = g_new0(uint32_t, count + 1);
-    for (uint32_t context = 0; context < count; context++) {
+    for (uint32_t context = 0; context < experiment->contexts->len; context++) {
         uint32_t caller = ROW(experiment->contexts, context, context)->parent;
         struct phase_origin origin =
             caller == NO_ROW ? (struct phase_origin){.node = ROOT} : origins[caller];
@@ -171,16 +186,24 @@ static uint32_t *add_contexts(struct phase_tree *tree, const uint8_t *categories
             origin = (struct phase_origin){.node = ROOT, .is_in_python = true};
         origins[context] =
             is_startup[context] ? origin : add_frames(tree, origin, context, categories[context]);
-        nodes[context] = add_time(tree, origins[context], context, categories[context],
-                                  context_time_ns(&times[context]));
     }
-    return nodes;
 }
 
-/* Nobody knows which phase called the Python frames that could not be read. */
-static bool is_unread(const struct phase_node *node)
+/* Returns the node that has each context's own time, to be freed. */
+static uint32_t *add_contexts(struct phase_tree *tree, const uint8_t *categories,
+                              const struct context_time *times)
 {
-    return g_str_equal(node->name, PYTHON_UNREAD_NAME);
+    uint32_t count = tree->experiment->contexts->len;
+    g_autofree struct phase_origin *origins = g_new0(struct phase_origin, count + 1);
+    find_origins(tree, origins, categories);
+    /* Only now are all callers known that could stand for unread Python frames. */
+    if (tree->has_python)
+        find_origins(tree, origins, categories);
+    uint32_t *nodes = g_new0(uint32_t, count + 1);
+    for (uint32_t context = 0; context < count; context++)
+        nodes[context] = add_time(tree, origins[context], context, categories[context],
+                                  context_time_ns(&times[context]));
+    return nodes;
 }
 
 static bool is_driver(const struct phase_node *node)
@@ -213,6 +236,8 @@ static void sum_up(struct phase_tree *tree, double all_ns)
                                 !is_output(node, all_ns) &&
                                 node->inclusive_ns > LEAST_DIVIDED_SHARE * all_ns;
         parent->leads_to_driver |= node->leads_to_driver;
+        parent->leads_to_own_python |= (node->is_own_python || node->leads_to_own_python) &&
+                                       node->inclusive_ns > LEAST_DIVIDED_SHARE * all_ns;
     }
 }
 
@@ -260,9 +285,11 @@ static void choose_phases(struct phase_tree *tree, GArray *phases, double all_ns
             node->phase = NO_ROW;
             continue;
         }
-        node->is_divided =
-            node->leads_to_driver || (is_main(node, parent) && node->large_callees > 0 &&
-                                      node->inclusive_ns > LEAST_DIVIDED_SHARE * all_ns);
+        /* A pool of workers or a solver from a package only calls the user's function. */
+        bool is_framework = node->leads_to_own_python && !node->is_own_python;
+        node->is_divided = node->leads_to_driver || is_framework ||
+                           (is_main(node, parent) && node->large_callees > 0 &&
+                            node->inclusive_ns > LEAST_DIVIDED_SHARE * all_ns);
         join_phase(tree, phases, known, node, all_ns);
     }
 }
@@ -274,7 +301,8 @@ uint32_t *phase_tree_divide(GArray *phases, const struct experiment *experiment,
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(struct phase_node));
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
     g_autoptr(GHashTable) children = g_hash_table_new(hash_child, NULL);
-    struct phase_tree tree = {experiment, nodes, frames, children, has_python};
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+    struct phase_tree tree = {experiment, nodes, frames, children, by_name, has_python};
     struct phase_node root = {.is_divided = true, .phase = NO_ROW};
     g_array_append_val(nodes, root);
 

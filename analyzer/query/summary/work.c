@@ -3,6 +3,7 @@
 #include "analyzer/query/categories.h"
 #include "analyzer/query/costs/costs.h"
 #include "analyzer/query/figures.h"
+#include "common/patterns.h"
 #include "common/python_names.h"
 
 #include <string.h>
@@ -10,15 +11,46 @@
 #define LEAST_WORK_SHARE 0.5
 #define ALONE_SHARE 0.95
 #define LEAST_CALLER_SHARE 0.75
+#define INSTALLED_PATHS                                                                            \
+    "/usr/lib* /usr/bin/* /usr/sbin/* /lib/* /lib64/* /bin/* /opt/intel/* */site-packages/* "      \
+    "*/dist-packages/* */lib/python3.*/* <frozen* <__* *conda*/lib/* *mamba*/lib/* */opt/spack/* " \
+    "*/easybuild/software/* /cvmfs/*"
 
-/* Names such as GOMP_parallel and memset do not say which part of the program runs. */
-static bool has_informative_name(const struct experiment *experiment,
-                                 const struct function *function)
+bool module_is_installed(const struct experiment *experiment, uint32_t module)
 {
+    text_id path = ROW(experiment->modules, module, module)->path;
+    return patterns_match(INSTALLED_PATHS, experiment_text(experiment, path));
+}
+
+bool function_is_own_python(const struct experiment *experiment, uint32_t function)
+{
+    const struct function *row = ROW(experiment->functions, function, function);
+    return row->category == CATEGORY_PYTHON && !function_is_stand_in(experiment, function) &&
+           !(row->file != NO_ROW &&
+             patterns_match(INSTALLED_PATHS, source_file_path(experiment, row->file)));
+}
+
+/* How well a function's name tells the user which part of the program runs. */
+enum name_value {
+    NAME_SAYS_NOTHING, /* such as GOMP_parallel and memset */
+    NAME_OF_NATIVE_CODE,
+    NAME_OF_INSTALLED_PYTHON,
+    NAME_OF_OWN_PYTHON, /* or of a stand-in such as [import] */
+};
+
+static enum name_value value_of_name(const struct experiment *experiment, uint32_t index)
+{
+    const struct function *function = ROW(experiment->functions, function, index);
+    if (g_str_equal(experiment_text(experiment, function->name), PYTHON_UNREAD_NAME))
+        return NAME_SAYS_NOTHING;
     if (function->category == CATEGORY_PYTHON)
-        return !g_str_equal(experiment_text(experiment, function->name), PYTHON_UNREAD_NAME);
+        return function_is_own_python(experiment, index) || function_is_stand_in(experiment, index)
+                   ? NAME_OF_OWN_PYTHON
+                   : NAME_OF_INSTALLED_PYTHON;
     return function->kind == FUNCTION_NAMED &&
-           (function->category == CATEGORY_BINARY || function->category == CATEGORY_OTHERS);
+                   (function->category == CATEGORY_BINARY || function->category == CATEGORY_OTHERS)
+               ? NAME_OF_NATIVE_CODE
+               : NAME_SAYS_NOTHING;
 }
 
 static bool is_python(const struct experiment *experiment, uint32_t function)
@@ -27,19 +59,22 @@ static bool is_python(const struct experiment *experiment, uint32_t function)
            ROW(experiment->functions, function, function)->category == CATEGORY_PYTHON;
 }
 
-/* For each context of `costs`, the innermost function of its chain that has an informative name, or
+/* For each context of `costs`, the innermost of the functions in its chain whose names say most, or
  * NO_ROW. To be freed. */
 static uint32_t *find_named_callers(const struct costs *costs)
 {
     const struct experiment *experiment = costs->selection->experiment;
+    g_autofree uint8_t *values = g_new(uint8_t, experiment->functions->len + 1);
+    for (uint32_t i = 0; i < experiment->functions->len; i++)
+        values[i] = value_of_name(experiment, i);
     uint32_t *named = g_new0(uint32_t, experiment->contexts->len + 1);
     for (unsigned i = 0; i < costs->contexts->len; i++) {
         uint32_t context = g_array_index(costs->contexts, uint32_t, i);
         uint32_t parent = ROW(experiment->contexts, context, context)->parent;
         uint32_t own = context_location(experiment, context)->function;
         named[context] = parent == NO_ROW ? NO_ROW : named[parent];
-        if (has_informative_name(experiment, context_function(experiment, context)) &&
-            (is_python(experiment, own) || !is_python(experiment, named[context])))
+        if (values[own] != NAME_SAYS_NOTHING &&
+            (named[context] == NO_ROW || values[own] >= values[named[context]]))
             named[context] = own;
     }
     return named;

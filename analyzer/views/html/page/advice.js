@@ -3,12 +3,13 @@
 
 /** Views by the words in an advice's id. Those that the run has no figures for are skipped. */
 const EVIDENCE_VIEWS = [
-    { words: /unbound|oversubscribed|cpu-contention/, views: ["topology"] },
+    { words: /unbound|oversubscribed|cpu-contention|too-few/, views: ["topology"] },
     { words: /openmp|thread|serial|lock/, views: ["by-region", "by-cause", "timeline"] },
     { words: /mpi|rank|stalled/, views: ["by-mpi_site", "by-cause", "timeline"] },
     { words: /\bio\b/, views: ["tree", "by-file", "timeline"] },
     { words: /memory|allocated/, views: ["by-memory", "timeline"] },
     { words: /asleep|system/, views: ["functions", "timeline"] },
+    { words: /gil|copying/, views: ["tree", "timeline"] },
     { words: /gpu/, views: ["timeline"] },
     { words: /loop|vector|access|bandwidth|chain|division|branches/, views: ["loops", "roofline"] },
 ];
