@@ -37,17 +37,15 @@ static int parse_request(struct annotate_request *request, const struct argument
                          struct error *error)
 {
     *request = (struct annotate_request){
-        .source_folder = arguments_text(arguments, "source-dir"),
         .format = arguments_choice(arguments, "format"),
         .shows_source = arguments_given(arguments, "source"),
         .shows_assembly = arguments_given(arguments, "assembly"),
         .shows_all = arguments_given(arguments, "all"),
     };
     if (filter_from_arguments(&request->filter, arguments, error) < 0 ||
-        parse_target(request, arguments, error) < 0)
+        parse_target(request, arguments, error) < 0 ||
+        source_folder_from_arguments(&request->source_folder, arguments, error) < 0)
         return -1;
-    if (request->source_folder && !g_file_test(request->source_folder, G_FILE_TEST_IS_DIR))
-        return error_set(error, "--source-dir: %s is not a folder", request->source_folder);
     if (request->format != FORMAT_TEXT && request->shows_source && request->shows_assembly)
         return error_set(error, "CSV and JSON hold one table: choose --source or --assembly");
     if (!request->shows_source && !request->shows_assembly) {
@@ -177,7 +175,7 @@ static const struct command_option options[] = {
     {.synopsis = "--source", .help = "only the source"},
     {"--assembly", "only the assembly", .aliases = "asm"},
     {.synopsis = "--all", .help = "also the stretches without time"},
-    {.synopsis = "--source-dir=DIR", .help = "where the source is, if it has moved"},
+    SOURCE_FOLDER_OPTION,
     FORMAT_OPTION(format_choices,
                   "text, or csv or json: every instruction, or with\n--source every line"),
     {.include = scope_filter_options},

@@ -45,8 +45,6 @@ static void shorten_names(GArray *runs)
 static int write_page(const GPtrArray *paths, const struct filter *filter,
                       const struct page_options *options, const char *output, struct error *error)
 {
-    if (options->source_folder && !g_file_test(options->source_folder, G_FILE_TEST_IS_DIR))
-        return error_set(error, "--source-dir=%s is not a folder", options->source_folder);
     if (destination_check(output, error) < 0)
         return -1;
     g_autoptr(GArray) runs = open_runs(paths, filter, error);
@@ -79,10 +77,11 @@ static int run_html(const struct arguments *arguments)
     struct page_options page = {
         .paths = paths,
         .scaling = arguments_choice(arguments, "scaling"),
-        .source_folder = arguments_text(arguments, "source-dir"),
         .ceilings = ceilings_path ? &ceilings : NULL,
         .omits_source = arguments_given(arguments, "no-source"),
     };
+    if (source_folder_from_arguments(&page.source_folder, arguments, &error) < 0)
+        return fail(&error);
     const char *output = arguments_text(arguments, "output") ?: "report.html";
     return write_page(paths, &filter, &page, output, &error) < 0 ? fail(&error) : EXIT_OK;
 }
@@ -90,7 +89,7 @@ static int run_html(const struct arguments *arguments)
 static const struct command_option options[] = {
     {.synopsis = "-o, --output=FILE", .help = "the page (report.html); - is standard output"},
     {"--scaling=strong|weak", "offer only this kind of scaling", .choices = scaling_choices},
-    {.synopsis = "--source-dir=FOLDER", .help = "where the sources are, if they have moved"},
+    SOURCE_FOLDER_OPTION,
     {.synopsis = "--no-source", .help = "keep the text of source lines out of the page"},
     {.synopsis = "--ceilings=FILE", .help = "the roofline's roofs, from `lprof-h5 ceilings`"},
     {.include = scope_filter_options},

@@ -46,7 +46,7 @@ const struct command summary_command = {
     .usage = "[OPTION...] [xp=]PATH",
     .description =
         "How the job ended, its main phases, and the things most worth doing. Then the details:\n"
-        "where the time went, parallel efficiency, loops, compiler, binding, memory and I/O.\n",
+        "where the time went, efficiency, loops, compiler, binding, memory and I/O.\n",
     .examples = "  lprof-h5 summary run.h5\n"
                 "  lprof-h5 summary --time=30- run.h5\n"
                 "  lprof-h5 summary --format=json run.h5 | jq -r '.advice[].id'\n",

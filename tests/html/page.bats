@@ -89,7 +89,7 @@ setup() {
     local rows='.texts as $texts | .runs[0].rank_timeline.heat_map.rows'
     assert_equal "$(page_data run.html "$rows | map([.label, .extreme])")" \
         '[["rank 0","fastest"],["rank 1","slowest"]]'
-    assert_equal "$(page_data run.html "${rows}[1].cells | map(\$texts[.[4] // empty] |
+    assert_equal "$(page_data run.html "${rows}[1].cells | map(\$texts[.[5] // empty] |
         select(. == \"early\" or . == \"late\")) | [.[0], . == sort, .[-1]]")" \
         '["early",true,"late"]'
     assert_equal "$(page_data run.html "$rows | map(.cells | map(.[1]) | add) | .[0] > .[1]")" true

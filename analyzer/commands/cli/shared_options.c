@@ -88,6 +88,15 @@ int categories_from_arguments(struct filter *filter, const struct arguments *arg
     return filter->categories ? assigned_categories_check(filter->categories, error) : 0;
 }
 
+int source_folder_from_arguments(const char **folder, const struct arguments *arguments,
+                                 struct error *error)
+{
+    *folder = arguments_text(arguments, "source-dir");
+    if (*folder && !g_file_test(*folder, G_FILE_TEST_IS_DIR))
+        return error_set(error, "--source-dir: %s is not a folder", *folder);
+    return 0;
+}
+
 int filter_from_arguments(struct filter *filter, const struct arguments *arguments,
                           struct error *error)
 {

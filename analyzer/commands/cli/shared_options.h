@@ -24,6 +24,15 @@ extern const char *const scaling_choices[];
 int categories_from_arguments(struct filter *filter, const struct arguments *arguments,
                               struct error *error);
 
+#define SOURCE_FOLDER_OPTION                                                                       \
+    {                                                                                              \
+        .synopsis = "--source-dir=FOLDER", .help = "where the sources are, if they have moved"     \
+    }
+
+/* Sets `*folder` to that option, or to NULL without it. Fails if it is no folder. */
+int source_folder_from_arguments(const char **folder, const struct arguments *arguments,
+                                 struct error *error);
+
 /* Tables to include. Scope filters choose threads and a time; row filters choose code. */
 extern const struct command_option scope_filter_options[];
 extern const struct command_option row_filter_options[];

@@ -74,7 +74,7 @@ const struct source_text *source_texts_get(struct source_texts *texts, uint32_t 
     g_autofree char *found = find_content(texts->folder, path, &content);
     if (!found) {
         text->warning =
-            g_strdup_printf("%s cannot be read: --source-dir=DIR says where it is now.", path);
+            g_strdup_printf("%s cannot be read: --source-dir=FOLDER says where it is now.", path);
         return text;
     }
     text->warning = warn_of_change(row, found, &content);

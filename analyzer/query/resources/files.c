@@ -180,7 +180,6 @@ int file_table_fill(struct table *table, struct costs *costs, const struct scope
         return -1;
     if (uses->len)
         share_time(&gathering, costs);
-    g_array_sort(table->rows, by_time_and_bytes);
 
     bool has_bytes = scope->level != LEVEL_THREAD && !selection->filter.has_window;
     if (has_bytes && (gathering.rest_read > 0 || gathering.rest_written > 0)) {
@@ -188,6 +187,7 @@ int file_table_fill(struct table *table, struct costs *costs, const struct scope
         rest->read_bytes = MAX(gathering.rest_read, 0);
         rest->written_bytes = MAX(gathering.rest_written, 0);
     }
+    g_array_sort(table->rows, by_time_and_bytes);
     bool needs_user = selection->filter.functions || selection->filter.modules || !has_bytes;
     for (guint i = table->rows->len; i-- > 0;) {
         struct file_row *row = table_row(table, i);

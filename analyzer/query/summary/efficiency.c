@@ -9,18 +9,18 @@
 #define MOST_FOREIGN_SHARE 0.25
 
 static const struct {
-    const char *name, *key;
+    const char *loss_name, *key;
 } factors[FACTOR_COUNT] = {
-    [FACTOR_PARALLEL] = {"parallel efficiency", "parallel_pct"},
-    [FACTOR_RANK_BALANCE] = {"rank balance", "rank_balance_pct"},
+    [FACTOR_PARALLEL] = {"any cause", "parallel_pct"},
+    [FACTOR_RANK_BALANCE] = {"rank imbalance", "rank_balance_pct"},
     [FACTOR_COMMUNICATION] = {"communication", "communication_pct"},
-    [FACTOR_THREAD_BALANCE] = {"thread balance", "thread_balance_pct"},
+    [FACTOR_THREAD_BALANCE] = {"thread imbalance", "thread_balance_pct"},
     [FACTOR_THREAD_SYNCHRONISATION] = {"barriers and locks", "thread_synchronisation_pct"},
 };
 
-const char *factor_name(enum factor factor)
+const char *factor_loss_name(enum factor factor)
 {
-    return factors[factor].name;
+    return factors[factor].loss_name;
 }
 
 const char *factor_key(enum factor factor)

@@ -82,6 +82,6 @@ double efficiency_without_preemption(const struct efficiency *efficiency, double
 /* Whether the factor applies to the run: rank balance needs several ranks, for example. */
 bool efficiency_has_factor(const struct efficiency *efficiency, enum factor factor);
 
-/* In words ("rank balance"), and as a key in JSON ("rank_balance_pct"). */
-const char *factor_name(enum factor factor);
+/* What is lost to it in words ("rank imbalance"), and its key in JSON ("rank_balance_pct"). */
+const char *factor_loss_name(enum factor factor);
 const char *factor_key(enum factor factor);

@@ -12,7 +12,7 @@ enum {
 struct cell_tick {
     uint32_t previous; /* in the same cell, or NO_ROW */
     uint32_t function;
-    enum heat_activity activity;
+    enum activity_kind activity;
     double time_ns;
     double kernel_ns; /* the part of it that is System although its caller computes */
 };
@@ -27,20 +27,6 @@ struct heat_map_builder {
     uint32_t *last_ticks; /* by column */
     double *function_ns;  /* by function; all zero between cells */
 };
-
-static enum heat_activity heat_activity_of(enum category category)
-{
-    switch (activity_kind_of(category, false)) {
-    case ACTIVITY_COMPUTE:
-        return HEAT_COMPUTE;
-    case ACTIVITY_MPI:
-        return HEAT_MPI;
-    case ACTIVITY_OPENMP:
-        return HEAT_OPENMP;
-    default:
-        return HEAT_SYSTEM;
-    }
-}
 
 static const struct thread *thread_at(const struct selection *selection, const struct scope *scope,
                                       uint32_t index)
@@ -98,10 +84,10 @@ static int add_ticks(struct heat_map_builder *builder, const struct thread *thre
         struct cell_tick tick = {
             .previous = builder->last_ticks[(uint32_t)column],
             .function = context_location(experiment, ticks[i].context)->function,
-            .activity = heat_activity_of(builder->categories[ticks[i].context]),
+            .activity = activity_kind_of(builder->categories[ticks[i].context], false),
             .time_ns = thread_tick_ns(thread),
         };
-        if (tick.activity == HEAT_COMPUTE)
+        if (tick.activity == ACTIVITY_COMPUTE)
             tick.kernel_ns = tick.time_ns * kernel_shares_of(&kernel, ticks[i].context);
         builder->last_ticks[(uint32_t)column] = builder->ticks->len;
         g_array_append_val(builder->ticks, tick);
@@ -135,7 +121,7 @@ static struct heat_cell sum_cell(const struct heat_map_builder *builder, const s
     for (uint32_t at = builder->last_ticks[column]; at != NO_ROW; at = ticks[at].previous) {
         const struct cell_tick *tick = &ticks[at];
         activity_ns[tick->activity] += tick->time_ns - tick->kernel_ns;
-        activity_ns[HEAT_SYSTEM] += tick->kernel_ns;
+        activity_ns[ACTIVITY_SYSTEM] += tick->kernel_ns;
         function_ns[tick->function] += tick->time_ns;
         busy_ns += tick->time_ns;
         if (cell.top_function == NO_ROW ||
@@ -153,7 +139,7 @@ static struct heat_cell sum_cell(const struct heat_map_builder *builder, const s
     /* A tick stands for the time just before it, which may lie in the previous column. The ticks
      * of a busy cell can therefore add up to more than its capacity. */
     double whole_ns = capacity_ns(builder, scope, column);
-    for (enum heat_activity activity = 0; activity < HEAT_ACTIVITY_COUNT; activity++)
+    for (enum activity_kind activity = 0; activity < HEAT_ACTIVITY_COUNT; activity++)
         cell.pct[activity] = percent(activity_ns[activity], MAX(whole_ns, busy_ns));
     return cell;
 }

@@ -3,13 +3,8 @@
 
 #include "analyzer/query/timeline/scope_loads.h"
 
-enum heat_activity {
-    HEAT_COMPUTE,
-    HEAT_MPI,
-    HEAT_OPENMP,
-    HEAT_SYSTEM, /* with I/O */
-    HEAT_ACTIVITY_COUNT,
-};
+/* Samples show the activities up to System: a thread that sleeps gives none. */
+#define HEAT_ACTIVITY_COUNT (ACTIVITY_SYSTEM + 1)
 
 struct heat_cell {
     double pct[HEAT_ACTIVITY_COUNT]; /* of the CPU time that the row's threads could have had */

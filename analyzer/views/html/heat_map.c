@@ -11,12 +11,12 @@ enum {
     MOST_COLUMNS = 200,
 };
 
-/* ACTIVITIES in page/heat_map.js has the order of enum heat_activity. */
+/* ACTIVITIES in page/heat_map.js has the order of enum activity_kind. */
 static json_t *describe_cell(const struct page_run *run, const struct heat_cell *cell)
 {
     const struct experiment *experiment = run->experiment;
     json_t *described = json_array();
-    for (enum heat_activity activity = 0; activity < HEAT_ACTIVITY_COUNT; activity++)
+    for (enum activity_kind activity = 0; activity < HEAT_ACTIVITY_COUNT; activity++)
         json_array_append_new(described, value_number(rint(cell->pct[activity])));
     const char *name = NULL;
     if (cell->top_function != NO_ROW)

@@ -36,19 +36,26 @@ static json_t *describe_mpi_calls(const GArray *calls)
     return described;
 }
 
-static json_t *describe_factors(const struct efficiency *efficiency)
+static json_t *describe_losses(const struct efficiency *efficiency)
 {
-    json_t *factors = json_array();
-    for (enum factor factor = 0; efficiency->is_known && factor < FACTOR_COUNT; factor++) {
+    json_t *losses = json_array();
+    for (enum factor factor = FACTOR_PARALLEL + 1; factor < FACTOR_COUNT; factor++) {
         if (!efficiency_has_factor(efficiency, factor))
             continue;
-        struct pct_range range = efficiency_factor(efficiency, factor);
-        json_array_append_new(factors,
-                              json_pack("{ss ss so so}", "name", factor_name(factor), "text",
+        struct pct_range range = efficiency_loss(efficiency, factor);
+        json_array_append_new(losses,
+                              json_pack("{ss ss so so}", "name", factor_loss_name(factor), "text",
                                         phrase_range(range).text, "low", value_number(range.low),
                                         "high", value_number(range.high)));
     }
-    return factors;
+    return losses;
+}
+
+static json_t *describe_efficiency(const struct efficiency *efficiency)
+{
+    return efficiency->is_known
+               ? json_string(phrase_range(efficiency_factor(efficiency, FACTOR_PARALLEL)).text)
+               : json_null();
 }
 
 static json_t *describe_facts(const GArray *facts)
@@ -130,7 +137,8 @@ json_t *summary_describe(const struct summary *summary)
         {"rate_hz", json_integer(experiment->run.rate_hz)},
         {"activities", summary_describe_activities(summary)},
         {"mpi_calls", describe_mpi_calls(summary->mpi_calls)},
-        {"factors", describe_factors(&summary->efficiency)},
+        {"efficiency", describe_efficiency(&summary->efficiency)},
+        {"losses", describe_losses(&summary->efficiency)},
         {"headlines", describe_facts(headlines)},
         {"has_ended_normally", json_boolean(summary_has_ended_normally(summary))},
         {"phases", describe_phases(summary)},

@@ -23,8 +23,6 @@ static void describe_mpi_calls(GString *text, const struct summary *summary)
 
 static void describe_efficiency(GString *text, const struct summary *summary)
 {
-    static const char *const losses[FACTOR_COUNT] = {
-        [FACTOR_RANK_BALANCE] = "rank imbalance", [FACTOR_THREAD_BALANCE] = "thread imbalance"};
     const struct efficiency *efficiency = &summary->efficiency;
     if (!efficiency_has_factor(efficiency, FACTOR_PARALLEL))
         return;
@@ -35,7 +33,7 @@ static void describe_efficiency(GString *text, const struct summary *summary)
             continue;
         g_string_append_printf(text, is_first ? "; %s is lost to %s" : ", %s to %s",
                                phrase_range(efficiency_loss(efficiency, factor)).text,
-                               losses[factor] ? losses[factor] : factor_name(factor));
+                               factor_loss_name(factor));
         is_first = false;
     }
     if (efficiency->launches > 1)

@@ -149,7 +149,7 @@ void summary_print_brief(const struct summary *summary)
     g_autoptr(GString) line = g_string_new("");
     if (summary->efficiency.is_known)
         g_string_printf(
-            line, "parallel efficiency %s; ",
+            line, "efficiency %s; ",
             phrase_range(efficiency_factor(&summary->efficiency, FACTOR_PARALLEL)).text);
     g_autoptr(GArray) advice = advice_for(summary);
     for (unsigned i = 0; i < advice->len; i++)

@@ -58,7 +58,7 @@ interface FlameGraph extends Scope {
 }
 
 /** Percentages in the order of ACTIVITIES, the function with most time, and any that tie. */
-type HeatCell = [number, number, number, number, TextIndex | null, number?];
+type HeatCell = [number, number, number, number, number, TextIndex | null, number?];
 
 interface HeatMap {
     rows: (Scope & { cells: HeatCell[] })[];
@@ -191,7 +191,8 @@ interface Summary {
     rate_hz: number;
     activities: (Share & { key: string, most_pct: number })[];
     mpi_calls: Share[];
-    factors: { name: string, text: string, low: number, high: number }[];
+    efficiency: string | null;
+    losses: { name: string, text: string, low: number, high: number }[];
     headlines: Fact[];
     facts: Fact[];
     has_ended_normally: boolean;

@@ -5,7 +5,8 @@ const ACTIVITIES = [
     { key: "compute", name: "Compute" },
     { key: "mpi", name: "MPI" },
     { key: "openmp", name: "OpenMP" },
-    { key: "system", name: "System and I/O" },
+    { key: "io", name: "I/O" },
+    { key: "system", name: "System" },
 ];
 const HEAT_MAP_HEIGHT = 420;
 const TALLEST_HEAT_ROW = 64;
@@ -208,7 +209,7 @@ class HeatChart {
         const scope = this.map.rows[this.row];
         const cell = scope.cells[this.column];
         const from = this.time(this.column);
-        const [name, ties] = [cell[4] === null ? null : shortName(this.texts[cell[4]]), cell[5]];
+        const [name, ties] = [cell[5] === null ? null : shortName(this.texts[cell[5]]), cell[6]];
         const shares = ACTIVITIES.map((item, index) => ({ ...item, value: `${cell[index]}%` }));
         const box = this.cursor.getBoundingClientRect();
         showTooltip(box.right, box.bottom, [

@@ -26,7 +26,6 @@ function shareTitle(title, whole) {
 
 /** @param {Summary} summary */
 function figureTiles(summary) {
-    const parallel = summary.factors[0];
     const working = formatCount(summary.working_threads);
     return element("div", { class: "tiles" },
         figureTile("Elapsed", formatSeconds(summary.wall_time_s),
@@ -34,7 +33,7 @@ function figureTiles(summary) {
         figureTile("CPU time", formatSeconds(summary.cpu_time_s),
             `${countOf(summary.threads, "thread")}, ${working} working`),
         figureTile("Size", countOf(summary.ranks, "rank"), `on ${countOf(summary.nodes, "node")}`),
-        parallel && figureTile("Parallel efficiency", parallel.text,
+        summary.efficiency && figureTile("Efficiency", summary.efficiency,
             "useful share of the threads' time"));
 }
 
@@ -64,14 +63,14 @@ function timeCard(summary) {
         key, name,
         value: formatPercent(pct) + (most - pct >= 1 ? `, at most ${formatPercent(most)}` : ""),
     }));
-    const factors = summary.factors.slice(1).map(({ name, text, low, high }) =>
+    const losses = summary.losses.map(({ name, text, low, high }) =>
         ({ name, text, pct: low, most: high, colour: "library" }));
     const calls = summary.mpi_calls.filter(call => call.pct >= LEAST_SHOWN_PCT);
     return card(shareTitle("Where the time went", "of the working threads' time"),
         activityBar(activities),
         legend(shares),
-        factors.length > 0 && element("h3", {}, "Factors of the efficiency"),
-        meterList(factors),
+        losses.length > 0 && element("h3", {}, "Efficiency is lost to"),
+        meterList(losses),
         calls.length > 0 && element("h3", {}, "Longest MPI calls"),
         meterList(calls.map(call => ({ ...call, colour: "mpi" }))));
 }
