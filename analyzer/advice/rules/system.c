@@ -19,8 +19,8 @@
 static const char *const remedies[EXPENSE_COUNT] = {
     [EXPENSE_CONVERTING] = "Write results less often, and in a binary format without compression.",
     [EXPENSE_OPENING] = "Open each file once and keep it open, or keep what it holds in memory.",
-    [EXPENSE_SYNCING] = "Call fsync less often: write fewer checkpoints, or commit many rows to a "
-                        "database at once.",
+    [EXPENSE_SYNCING] =
+        "Call fsync less often: write fewer checkpoints, or commit more database rows at once.",
     [EXPENSE_TRANSFERRING] =
         "Read and write less, or in larger pieces, or use a faster file system.",
     [EXPENSE_NEW_MEMORY] =
