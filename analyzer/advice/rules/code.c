@@ -195,7 +195,8 @@ static bool advise_narrow_vectors(const struct summary *summary, struct advice_d
 }
 
 /* Where a setting chooses the wider routines, a smaller gain is worth telling, and more of it can
- * be expected. */
+ * be expected. It has no bound: those routines also differ in their methods, and the program's own
+ * code between their calls has been seen to run five times as fast. */
 static bool advise_narrow_library(const struct summary *summary, struct advice_draft *draft)
 {
     const struct code_group *group = &summary->code.library_loops_to_widen;
@@ -204,6 +205,7 @@ static bool advise_narrow_library(const struct summary *summary, struct advice_d
     describe_narrow(summary, group, draft);
     if (suggest_other_routines(draft->remedy, summary, group->hottest)) {
         draft_set_partly_needless(draft, draft->gain_pct);
+        draft->gain_pct = NAN;
         return true;
     }
     suggest_other_build(draft->remedy, group->hottest);
