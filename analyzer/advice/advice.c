@@ -10,6 +10,10 @@
 
 #define LEAST_COMPUTE_PCT 20.0
 #define LEAST_ADVISED_PCT 3.0
+
+/* When a fault takes nearly the whole run, much of the rest is its doing too: the calls around it,
+ * and the caches that it empties. Such a gain is given the highest bound. */
+#define NEARLY_ALL_PCT 90.0
 #define MOST_GAIN_PCT 99.0
 
 enum {
@@ -79,9 +83,11 @@ static double worth_pct(const struct advice_draft *draft)
 
 /* A bound that comes from samples holds only with their error, which is largest for a share of a
  * half. */
-static double with_sampling_error(const struct summary *summary, double gain_pct)
+static double widen_bound(const struct summary *summary, double gain_pct)
 {
-    double share = fmin(gain_pct / 100, 1);
+    if (gain_pct >= NEARLY_ALL_PCT)
+        return MOST_GAIN_PCT;
+    double share = gain_pct / 100;
     double error_points = summary->overview.share_error_points * 2 * sqrt(share * (1 - share));
     return fmin(gain_pct + fmax(error_points, 0), MOST_GAIN_PCT);
 }
@@ -98,7 +104,7 @@ static void try_rule(const struct advice_rule *rule, const struct summary *summa
     bool has_gain = !isnan(draft.gain_pct);
     struct advice advice = {
         .id = rule->id,
-        .gain_pct = has_gain ? with_sampling_error(summary, draft.gain_pct) : NAN,
+        .gain_pct = has_gain ? widen_bound(summary, draft.gain_pct) : NAN,
         .gain_low_pct = has_gain ? MIN(draft.gain_low_pct, draft.gain_pct) : NAN,
         .evidence = g_strdup(evidence->str),
         .remedy = g_strdup(remedy->str),

@@ -389,15 +389,15 @@ static void messages_through_sockets_are_told_from_other_communication(void **st
 static void copying_into_new_memory_explains_the_time_in_the_kernel(void **state)
 {
     (void)state;
-    run(10, START "main step");
+    run(20, START "main step");
     run(20, START "main grow memcpy");
     spend(METRIC_SYSTEM_SAMPLES, 40, START "main grow memcpy");
-    spend(METRIC_SYSTEM_SAMPLES, 30, START "main grow _munmap");
+    spend(METRIC_SYSTEM_SAMPLES, 20, START "main grow _munmap");
     summarise();
     g_autoptr(GArray) all = advice_for(summary);
     assert_int_equal(all->len, 1);
     assert_string_equal(ROW(all, advice, 0)->id, "copying");
-    assert_float_equal(ROW(all, advice, 0)->gain_pct, 90.5, 0.5);
+    assert_float_equal(ROW(all, advice, 0)->gain_pct, 80.5, 0.5);
 }
 
 static void mpi_outside_a_known_call_stays_with_its_caller(void **state)

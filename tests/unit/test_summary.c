@@ -353,7 +353,12 @@ static void too_many_threads_explain_their_waits_for_each_other(void **state)
         THREAD(.work = 1, .preempted = 2, .asleep_in_openmp = 27, .affinity = "0");
     summarise("oversubscribed");
     assert_close(first_advice()->worth_pct, 90);
-    assert_bound(100 * 29.0 / 30); /* with a CPU for each, a thread needs only its second of work */
+    assert_close(first_advice()->gain_pct, 99);
+    job_model_add_process(job, 0, 0);
+    for (int i = 0; i < 4; i++)
+        THREAD(.work = 2, .openmp = 3, .preempted = 5, .affinity = "0-1");
+    summarise("oversubscribed");
+    assert_bound(80); /* with a CPU for each, a thread needs only the time of its work */
 }
 
 static void joined_threads_and_processes_are_counted(void **state)
