@@ -1,6 +1,7 @@
 #include "analyzer/advice/code_advice.h"
 
 #include "analyzer/advice/phrases.h"
+#include "analyzer/query/figures.h"
 #include "common/patterns.h"
 
 #define LEAST_MENTIONED_PCT 5.0
@@ -12,18 +13,27 @@ double code_share_of_work(const struct summary *summary, double cpu_pct)
     return MIN(cpu_pct / MAX(work_pct, 1), 1);
 }
 
+double code_asleep_pct(const struct summary *summary)
+{
+    const struct overview *overview = &summary->overview;
+    double running_pct = percent(overview->cpu_time_s + seconds(summary->activity.preempted_ns),
+                                 seconds(summary->activity.elapsed_ns));
+    double running_io_pct = running_pct * overview->category_pct[CATEGORY_IO] / 100;
+    return summary->activity_pct[ACTIVITY_BLOCKED] +
+           MAX(summary->activity_pct[ACTIVITY_IO] - running_io_pct, 0);
+}
+
 /* By Amdahl's law. Waits for slower ranks and threads shrink along with the work. Communication,
  * barriers and other sleep do not. */
 double code_gain_pct(const struct summary *summary, double cpu_pct, double speedup)
 {
     double share = code_share_of_work(summary, cpu_pct);
-    double fixed_pct = summary->activity_pct[ACTIVITY_BLOCKED] + summary->activity_pct[ACTIVITY_IO];
     double busy_pct = 100;
     const enum factor fixed_factors[] = {FACTOR_COMMUNICATION, FACTOR_THREAD_SYNCHRONISATION};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed_factors); i++)
         if (efficiency_has_factor(&summary->efficiency, fixed_factors[i]))
             busy_pct *= efficiency_factor(&summary->efficiency, fixed_factors[i]).high / 100;
-    return MIN(100 - fixed_pct, busy_pct) * share * (1 - 1 / speedup);
+    return MIN(100 - code_asleep_pct(summary), busy_pct) * share * (1 - 1 / speedup);
 }
 
 void code_describe_loops(GString *evidence, const struct code_group *group)

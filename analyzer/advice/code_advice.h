@@ -10,6 +10,9 @@
 /* From 0 to 1: the part of the CPU time outside MPI and OpenMP that `cpu_pct` of all is. */
 double code_share_of_work(const struct summary *summary, double cpu_pct);
 
+/* The share of the run time that is sleep outside MPI and OpenMP, which no faster code shortens. */
+double code_asleep_pct(const struct summary *summary);
+
 /* The share of the run time that is saved if code with `cpu_pct` of the CPU time runs `speedup`
  * times as fast. */
 double code_gain_pct(const struct summary *summary, double cpu_pct, double speedup);

@@ -400,6 +400,20 @@ static void copying_into_new_memory_explains_the_time_in_the_kernel(void **state
     assert_float_equal(ROW(all, advice, 0)->gain_pct, 80.5, 0.5);
 }
 
+static void a_bound_holds_the_whole_output_phase_and_code_beside_it_counts_in_full(void **state)
+{
+    (void)state;
+    run(40, START "main dump fprintf");
+    run(20, START "main dump");
+    run(40, START "main step memcpy");
+    summarise();
+    g_autoptr(GArray) all = advice_for(summary);
+    assert_string_equal(ROW(all, advice, 0)->id, "io-bound");
+    assert_float_equal(ROW(all, advice, 0)->gain_pct, 60.5, 0.5);
+    assert_string_equal(ROW(all, advice, 1)->id, "copying");
+    assert_float_equal(ROW(all, advice, 1)->gain_pct, 40.5, 0.5);
+}
+
 static void mpi_outside_a_known_call_stays_with_its_caller(void **state)
 {
     (void)state;
@@ -489,6 +503,7 @@ int main(void)
         TEST(threads_that_wait_for_the_gil_are_sent_to_processes),
         TEST(messages_through_sockets_are_told_from_other_communication),
         TEST(copying_into_new_memory_explains_the_time_in_the_kernel),
+        TEST(a_bound_holds_the_whole_output_phase_and_code_beside_it_counts_in_full),
         TEST(mpi_outside_a_known_call_stays_with_its_caller),
         TEST(stripped_code_is_told_how_to_get_names),
         TEST(copying_is_traced_to_its_phase),

@@ -345,6 +345,19 @@ static void idle_cpus_are_put_to_use_only_by_a_program_with_regions(void **state
     assert_bound(60);
 }
 
+static void brief_processes_are_advised_against_only_if_they_take_much_time(void **state)
+{
+    (void)state;
+    for (int is_long = 0; is_long < 2; is_long++) {
+        RANK(0, 0, .work = is_long ? 100 : 0.5, .asleep_in_join = 3);
+        job_model_add_process(job, 0, NO_RANK)->joined_processes = 2999;
+        THREAD(.unsampled = 3, .joined = 2999);
+        summarise(is_long ? "" : "many-processes");
+        if (!is_long)
+            assert_says(first_advice()->evidence, "3000 processes that each use only 1.0 ms");
+    }
+}
+
 static void too_many_threads_explain_their_waits_for_each_other(void **state)
 {
     (void)state;
@@ -657,6 +670,7 @@ int main(void)
         TEST(threads_that_wait_for_their_main_one_s_io_hide_none_of_it),
         TEST(the_slowest_rank_s_io_and_time_of_unknown_cause_bound_the_gain),
         TEST(idle_cpus_are_put_to_use_only_by_a_program_with_regions),
+        TEST(brief_processes_are_advised_against_only_if_they_take_much_time),
         TEST(too_many_threads_explain_their_waits_for_each_other),
         TEST(joined_threads_and_processes_are_counted),
         TEST(the_stated_error_holds_the_margin_and_unsampled_time),

@@ -21,8 +21,7 @@ static double lock_wait_pct(const struct summary *summary, const struct python_t
 /* Waits in MPI and for the GIL shrink along with the work, but other sleep does not. */
 static double gain_pct(const struct summary *summary, const struct python_time *time)
 {
-    double fixed_pct = summary->activity_pct[ACTIVITY_BLOCKED] - lock_wait_pct(summary, time) +
-                       summary->activity_pct[ACTIVITY_IO];
+    double fixed_pct = code_asleep_pct(summary) - lock_wait_pct(summary, time);
     return (100 - fixed_pct) * code_share_of_work(summary, time->bound_pct);
 }
 
@@ -40,6 +39,10 @@ static bool advise_interpreter_bound(const struct summary *summary, struct advic
     draft->gain_pct = gain_pct(summary, time);
     if (is_own)
         draft_set_loss(draft, draft->gain_pct);
+    /* If a package's lines hold most of the I/O, they format the values for it, as savetxt does. */
+    double io_pct = summary->overview.category_pct[CATEGORY_IO];
+    if (!is_own && time->bound_pct + io_pct / 2 > 100)
+        draft->replaces = "io-bound";
     g_string_printf(draft->evidence,
                     "%.0f%% of the CPU time is on lines that Python interprets step by step; "
                     "%s:%u in %s takes %.0f%%.",

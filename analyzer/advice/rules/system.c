@@ -11,6 +11,9 @@
 #define LEAST_BOUND_PCT 30.0
 #define LEAST_ASLEEP_PCT 50.0
 #define LEAST_JUDGED_S 0.5
+#define MOST_BRIEF_PROCESS_S 0.005
+#define FEWEST_BRIEF_PROCESSES 200
+#define LEAST_BRIEF_PROCESSES_PCT 30.0
 /* Upper estimates of what it costs to be unbound: the time to refill a core's caches after a
  * migration, and the share of the time that is lost if remote memory is 1.5 times as slow. */
 #define MIGRATION_COST_S 1e-4
@@ -151,6 +154,20 @@ static double leading_pct(const struct summary *summary, enum activity_kind kind
     return MAX(summary->activity_pct[kind], phases_activity_pct(summary, kind));
 }
 
+/* If a phase that is mostly I/O runs less often, all the rest of it is saved too. */
+static double io_phases_pct(const struct summary *summary)
+{
+    const GArray *phases = phases_of(summary);
+    double pct = 0;
+    for (guint i = 0; phases && i < phases->len; i++) {
+        const struct phase *phase = ROW(phases, phase, i);
+        double io_pct = phase->activity_pct[ACTIVITY_IO];
+        pct += io_pct >= phase->inclusive_pct / 2 && !phase->is_own_time ? phase->inclusive_pct
+                                                                         : io_pct;
+    }
+    return pct;
+}
+
 static bool advise_io_bound(const struct summary *summary, struct advice_draft *draft)
 {
     double mean_pct = leading_pct(summary, ACTIVITY_IO);
@@ -158,6 +175,7 @@ static bool advise_io_bound(const struct summary *summary, struct advice_draft *
     draft_set_loss(draft, fmax(mean_pct, slowest_pct));
     if (draft->gain_pct < LEAST_IO_PCT || !is_long_enough(summary))
         return false;
+    draft->gain_pct = fmax(draft->gain_pct, io_phases_pct(summary));
     /* Time of unknown cause may be I/O too. */
     draft->gain_pct += summary->most_pct[ACTIVITY_IO] - summary->activity_pct[ACTIVITY_IO];
     g_string_printf(draft->evidence, "Input and output take %.0f%% of the time", mean_pct);
@@ -228,12 +246,43 @@ static bool advise_mostly_asleep(const struct summary *summary, struct advice_dr
     return true;
 }
 
+/* Processes this brief give hardly any samples, so their number and CPU time are the evidence. */
+static bool advise_many_processes(const struct summary *summary, struct advice_draft *draft)
+{
+    const struct selection *selection = summary->selection;
+    double count = 0, cpu_s = 0;
+    for (struct scope scope = {0}; selection_next_scope(selection, LEVEL_PROCESS, &scope);) {
+        const struct process *process =
+            thread_process(selection->experiment, scope_thread(selection, &scope, 0)->thread);
+        double processes = 1 + process->joined_processes;
+        if (!process->is_rank && seconds(scope.cpu_ns) < processes * MOST_BRIEF_PROCESS_S) {
+            count += processes;
+            cpu_s += seconds(scope.cpu_ns);
+        }
+    }
+    double pct = percent(cpu_s, summary->overview.wall_time_s * MAX(summary->overview.ranks, 1));
+    if (count < FEWEST_BRIEF_PROCESSES || pct < LEAST_BRIEF_PROCESSES_PCT ||
+        selection->filter.has_window)
+        return false;
+    draft->gain_pct = NAN;
+    draft->worth_pct = pct;
+    draft->replaces = "too-short mostly-asleep system-bound";
+    g_string_printf(draft->evidence,
+                    "The job starts %.0f processes that each use only %.1f ms of CPU time, and "
+                    "together %s. In so brief a life, starting the process is much of the cost.",
+                    count, MS_PER_SECOND * cpu_s / count, phrase_seconds(cpu_s).text);
+    g_string_assign(draft->remedy, "Give one process many items at once, or do that work within "
+                                   "the program that starts them.");
+    return true;
+}
+
 const struct advice_rule system_rules[] = {
     {"oversubscribed", advise_oversubscribed, true},
     {"cpu-contention", advise_cpu_contention, true},
     {"io-bound", advise_io_bound, false},
     {"system-bound", advise_system_bound, false},
     {"mostly-asleep", advise_mostly_asleep, false},
+    {"many-processes", advise_many_processes, false},
     {"unbound", advise_unbound, true},
     {0},
 };
