@@ -19,10 +19,22 @@ static double lock_wait_pct(const struct summary *summary, const struct python_t
 }
 
 /* Waits in MPI and for the GIL shrink along with the work, but other sleep does not. */
-static double gain_pct(const struct summary *summary, const struct python_time *time)
+static double gain_pct(const struct summary *summary, const struct python_time *time,
+                       double cpu_pct)
 {
     double fixed_pct = code_asleep_pct(summary) - lock_wait_pct(summary, time);
-    return (100 - fixed_pct) * code_share_of_work(summary, time->bound_pct);
+    return (100 - fixed_pct) * code_share_of_work(summary, cpu_pct);
+}
+
+static double inclusive_pct(const struct summary *summary, uint32_t function)
+{
+    const struct table *functions = ranking_table(summary->functions);
+    for (guint i = 0; i < functions->rows->len; i++) {
+        const struct ranking_row *row = table_row(functions, i);
+        if (row->group == function)
+            return row->known_inclusive_pct;
+    }
+    return 0;
 }
 
 static bool advise_interpreter_bound(const struct summary *summary, struct advice_draft *draft)
@@ -36,9 +48,12 @@ static bool advise_interpreter_bound(const struct summary *summary, struct advic
     const char *path = source_file_path(experiment, hottest->location->file);
     g_autofree char *file = g_path_get_basename(path);
     bool is_own = function_is_own_python(experiment, function);
-    draft->gain_pct = gain_pct(summary, time);
+    /* A package's function can only be replaced as a whole, with all that it calls. */
     if (is_own)
-        draft_set_loss(draft, draft->gain_pct);
+        draft_set_loss(draft, gain_pct(summary, time, time->bound_pct));
+    else
+        draft->gain_pct =
+            gain_pct(summary, time, fmax(time->bound_pct, inclusive_pct(summary, function)));
     /* If a package's lines hold most of the I/O, they format the values for it, as savetxt does. */
     double io_pct = summary->overview.category_pct[CATEGORY_IO];
     if (!is_own && time->bound_pct + io_pct / 2 > 100)
