@@ -8,29 +8,44 @@
 /* A tick is compared with at most this many forks, which bounds the cost of the merge. */
 #define MOST_FORKS_FOR_TICKS 64
 
-struct division *division_create(GArray *possible, GArray *likely, double draw)
+struct division *division_create(void)
 {
     struct division *division = g_new(struct division, 1);
-    *division = (struct division){
-        .possible = possible,
-        .likely = likely,
-        .is_slow =
-            possible->len > 1 && possible->len <= MOST_FORKS_FOR_TICKS && forks_are_slow(possible),
-    };
-    if (likely->len > MOST_FORKS_FOR_TICKS) {
-        division->drawn = g_array_new(false, false, sizeof(struct fork_weight));
-        division_split(division, MOST_FORKS_FOR_TICKS, false, draw, division->drawn);
-    }
+    *division = (struct division){.likely = fork_weights_create(),
+                                  .votes = fork_weights_create(),
+                                  .drawn = fork_weights_create()};
     return division;
 }
 
 void division_destroy(struct division *division)
 {
-    g_array_unref(division->possible);
     g_array_unref(division->likely);
-    g_clear_pointer(&division->votes, g_array_unref);
-    g_clear_pointer(&division->drawn, g_array_unref);
+    g_array_unref(division->votes);
+    g_array_unref(division->drawn);
     g_free(division);
+}
+
+static GArray *emptied(GArray *array)
+{
+    return array->len ? g_array_set_size(array, 0) : array;
+}
+
+void division_start(struct division *division, const struct candidates *candidates)
+{
+    const GArray *possible = candidates->weights;
+    *division = (struct division){
+        .possible = possible,
+        .likely = g_array_append_vals(emptied(division->likely), possible->data, possible->len),
+        .votes = emptied(division->votes),
+        .drawn = emptied(division->drawn),
+        .is_slow = possible->len <= MOST_FORKS_FOR_TICKS && candidates->are_slow,
+    };
+}
+
+void division_settle(struct division *division, double draw)
+{
+    if (division->likely->len > MOST_FORKS_FOR_TICKS)
+        division_split(division, MOST_FORKS_FOR_TICKS, false, draw, division->drawn);
 }
 
 /* A worker may run code in a fork that its starter never runs there, but then the starter waits for
@@ -86,10 +101,8 @@ struct fork *division_place_tick(struct division *division, uint32_t time_ms, do
         fork = spanning_fork(division, time_ms);
     division->proven_ticks += fork != NULL;
     if (!fork)
-        fork = draw_fork(division->drawn ? division->drawn : division->likely, time_ms,
+        fork = draw_fork(division->drawn->len ? division->drawn : division->likely, time_ms,
                          division->is_slow ? 0 : MOST_DISTANCE, draw);
-    if (!division->votes)
-        division->votes = g_array_new(false, false, sizeof(struct fork_weight));
     fork_weights_add(division->votes, fork, 1);
     return fork;
 }
@@ -97,7 +110,7 @@ struct fork *division_place_tick(struct division *division, uint32_t time_ms, do
 void division_split(const struct division *division, uint64_t value, bool is_samples, double draw,
                     GArray *parts)
 {
-    bool follows_ticks = is_samples && division->votes && !division->drawn &&
+    bool follows_ticks = is_samples && division->votes->len && !division->drawn->len &&
                          (division->is_slow || division->ticks == value);
     const GArray *weights = follows_ticks ? division->votes : division->likely;
     double sum = fork_weights_sum(weights), passed = 0, given = 0;

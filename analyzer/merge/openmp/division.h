@@ -4,20 +4,26 @@
 #include "analyzer/merge/openmp/forks.h"
 
 struct division {
-    GArray *possible; /* of struct fork_weight */
-    GArray *likely;   /* the part of those that the functions in the context point to */
+    const GArray *possible; /* of struct fork_weight */
+    GArray *likely;         /* the part of those that the functions in the context point to */
     uint32_t ticks, proven_ticks;
 
     /* Private. */
-    GArray *votes; /* of struct fork_weight: the ticks that each fork got; or NULL */
-    GArray *drawn; /* a sample of `likely` for the ticks to choose from, if that is long; or NULL */
+    GArray *votes; /* of struct fork_weight: the ticks that each fork got */
+    GArray *drawn; /* a sample of `likely` for the ticks to choose from, if that is long */
     bool is_slow;
 };
 
-/* Takes over the arrays, neither of which may be empty. In all of these functions, `draw` is a
- * random number from 0 to 1. */
-struct division *division_create(GArray *possible, GArray *likely, double draw);
+/* One division serves many contexts in turn. */
+struct division *division_create(void);
 void division_destroy(struct division *division);
+
+/* Starts on another context. There must be candidates, and all of them start as `likely`. */
+void division_start(struct division *division, const struct candidates *candidates);
+
+/* Call this once `likely` is final. In all of these functions, `draw` is a random number from 0
+ * to 1. */
+void division_settle(struct division *division, double draw);
 
 struct fork *division_place_tick(struct division *division, uint32_t time_ms, double draw);
 

@@ -20,6 +20,15 @@ struct moment {
     bool is_waiting;   /* the thread is in the runtime, or leaves its CPU before its next tick */
 };
 
+/* What the process has shown of one sampled context. */
+struct context_facts {
+    uint32_t context;
+    struct fork *fork;  /* of a call: the one that it starts in a thread that is no worker */
+    GArray *path_times; /* of a path: each fork's time in it, as struct fork_weight */
+    struct candidates candidates; /* of an entry */
+    uint64_t candidates_version;  /* they are up to date if this is the forks' `version` */
+};
+
 struct forks {
     const struct experiment *experiment;
     const struct sampled_chains *sampled;
@@ -27,8 +36,19 @@ struct forks {
     GPtrArray *list;
     GHashTable *by_context;
     GHashTable *by_body; /* from a function to a GPtrArray of the forks that name it */
-    GHashTable *by_path; /* arrays of struct fork_weight: each fork's time in that path */
+    uint64_t version;    /* changes whenever time is added */
+
+    /* Each process uses the first few of `facts` again, because allocating them anew would take
+     * most of a large merge's time. */
+    GPtrArray *facts;
+    guint used_facts;
+    struct context_facts **facts_by_context; /* NULL where nothing is known */
 };
+
+GArray *fork_weights_create(void)
+{
+    return g_array_new(false, false, sizeof(struct fork_weight));
+}
 
 void fork_weights_append(GArray *weights, struct fork *fork, double weight)
 {
@@ -70,6 +90,35 @@ static void fork_destroy(void *data)
     g_free(data);
 }
 
+static void facts_destroy(void *data)
+{
+    struct context_facts *facts = data;
+    g_array_unref(facts->path_times);
+    g_array_unref(facts->candidates.weights);
+    g_free(facts);
+}
+
+static struct context_facts *add_facts(struct forks *forks, uint32_t context)
+{
+    if (forks->used_facts == forks->facts->len) {
+        struct context_facts added = {.path_times = fork_weights_create(),
+                                      .candidates.weights = fork_weights_create()};
+        g_ptr_array_add(forks->facts, g_memdup2(&added, sizeof added));
+    }
+    struct context_facts *facts = forks->facts->pdata[forks->used_facts++];
+    facts->context = context;
+    facts->fork = NULL;
+    facts->candidates_version = 0;
+    g_array_set_size(facts->path_times, 0);
+    return forks->facts_by_context[context] = facts;
+}
+
+static inline struct context_facts *facts_of(struct forks *forks, uint32_t context)
+{
+    struct context_facts *facts = forks->facts_by_context[context];
+    return facts ? facts : add_facts(forks, context);
+}
+
 static uint32_t region_of(const struct forks *forks, const struct fork *fork)
 {
     return forks->sampled->calls[ROW(forks->experiment->contexts, context, fork->context)->location]
@@ -107,8 +156,9 @@ struct forks *forks_create(const struct experiment *experiment,
         .list = g_ptr_array_new_with_free_func(fork_destroy),
         .by_context = g_hash_table_new(NULL, NULL),
         .by_body = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
-        .by_path =
-            g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_array_unref),
+        .version = 1,
+        .facts = g_ptr_array_new_with_free_func(facts_destroy),
+        .facts_by_context = g_new0(struct context_facts *, sampled->context_count + 1),
     };
     find_fork(forks, NO_ROW, 0);
     return forks;
@@ -119,8 +169,23 @@ void forks_destroy(struct forks *forks)
     g_ptr_array_unref(forks->list);
     g_hash_table_unref(forks->by_context);
     g_hash_table_unref(forks->by_body);
-    g_hash_table_unref(forks->by_path);
+    g_ptr_array_unref(forks->facts);
+    g_free(forks->facts_by_context);
     g_free(forks);
+}
+
+GPtrArray *forks_finish_process(struct forks *forks)
+{
+    GPtrArray *list = forks->list;
+    forks->list = g_ptr_array_new_with_free_func(fork_destroy);
+    g_hash_table_remove_all(forks->by_context);
+    g_hash_table_remove_all(forks->by_body);
+    while (forks->used_facts > 0) {
+        const struct context_facts *facts = forks->facts->pdata[--forks->used_facts];
+        forks->facts_by_context[facts->context] = NULL;
+    }
+    find_fork(forks, NO_ROW, 0);
+    return list;
 }
 
 const GPtrArray *forks_list(const struct forks *forks)
@@ -136,6 +201,9 @@ static uint32_t place_call(struct joined_chains *joined, uint32_t call, const st
 
 static struct fork *own_fork(struct forks *forks, uint32_t call, const struct fork *served)
 {
+    struct context_facts *facts = facts_of(forks, call);
+    if (!served && facts->fork)
+        return facts->fork;
     uint32_t level = served ? served->level : 0;
     for (uint32_t at = call; at != NO_ROW; at = forks->sampled->of[at].fork)
         level++;
@@ -145,14 +213,16 @@ static struct fork *own_fork(struct forks *forks, uint32_t call, const struct fo
         fork->call = call;
         fork->served = served;
     }
+    if (!served)
+        facts->fork = fork;
     return fork;
 }
 
 /* A fork comes after the one that its thread served. */
-void forks_move(struct forks *forks, struct joined_chains *joined)
+void forks_move(GPtrArray *list, struct joined_chains *joined)
 {
-    for (guint i = 1; i < forks->list->len; i++) {
-        struct fork *fork = forks->list->pdata[i];
+    for (guint i = 1; i < list->len; i++) {
+        struct fork *fork = list->pdata[i];
         fork->context = place_call(joined, fork->call, fork->served);
     }
 }
@@ -162,23 +232,18 @@ static uint32_t shorter_path(const struct forks *forks, uint32_t path_end)
     return forks->sampled->of[context_parent(forks->experiment, path_end)].path_end;
 }
 
-static void add_to_path(struct forks *forks, const uint64_t *path, struct fork *fork,
-                        double time_ns)
+static struct fork *outside_regions(const struct forks *forks)
 {
-    GArray *times = g_hash_table_lookup(forks->by_path, path);
-    if (!times) {
-        times = g_array_new(false, false, sizeof(struct fork_weight));
-        g_hash_table_insert(forks->by_path, (void *)path, times);
-    }
-    fork_weights_add(times, fork, time_ns);
+    return forks->list->pdata[0];
 }
 
 void forks_add_time(struct forks *forks, uint32_t context, const struct fork *served,
                     double time_ns, double wall_ns)
 {
     const struct sampled_chain *of = forks->sampled->of;
+    forks->version++;
     if (of[context].is_rootless && of[context].is_runtime && of[context].fork == NO_ROW)
-        find_fork(forks, NO_ROW, 0)->wait_ns += wall_ns;
+        outside_regions(forks)->wait_ns += wall_ns;
     for (uint32_t call = of[context].fork; call != NO_ROW; call = of[call].fork) {
         struct fork *fork = own_fork(forks, call, served);
         fork->elapsed_ns += wall_ns;
@@ -189,8 +254,9 @@ void forks_add_time(struct forks *forks, uint32_t context, const struct fork *se
     }
     for (uint32_t end = of[context].path_end; end != NO_ROW && of[end].fork != NO_ROW;
          end = shorter_path(forks, end))
-        add_to_path(forks, &of[end].path, own_fork(forks, of[end].fork, served),
-                    of[context].is_runtime ? 0 : time_ns);
+        fork_weights_add(facts_of(forks, of[end].path)->path_times,
+                         own_fork(forks, of[end].fork, served),
+                         of[context].is_runtime ? 0 : time_ns);
 }
 
 static bool is_within(const struct forks *forks, uint32_t context, uint32_t call)
@@ -221,7 +287,7 @@ static void add_tick(struct forks *forks, const struct tick *tick, const struct 
     };
     uint32_t call = of[tick->context].fork;
     if (call == NO_ROW)
-        g_array_append_val(find_fork(forks, NO_ROW, 0)->moments, moment);
+        g_array_append_val(outside_regions(forks)->moments, moment);
     for (; call != NO_ROW; call = of[call].fork) {
         struct fork *fork = own_fork(forks, call, NULL);
         if (is_within(forks, next->context, call)) {
@@ -273,17 +339,23 @@ static bool are_siblings(const struct experiment *experiment, uint32_t first, ui
     return end && strncmp(a, b, end - a + strlen(" (")) == 0;
 }
 
-/* The share of the fork's work that its starter spent in a path. */
-static double path_share(const GArray *times, const struct fork *fork)
+/* Each fork's time in the path that ends at a sampled context, or NULL. */
+static const GArray *times_in_path(const struct forks *forks, uint32_t path_end)
 {
-    return fork->work_ns > 0 ? fork_weights_find(times, fork) / fork->work_ns : 0;
+    const struct context_facts *facts = forks->facts_by_context[forks->sampled->of[path_end].path];
+    return facts ? facts->path_times : NULL;
+}
+
+/* The share of the fork's work that its starter spent in a path. */
+static double path_share(const struct fork_weight *time)
+{
+    return time->fork->work_ns > 0 ? time->weight / time->fork->work_ns : 0;
 }
 
 /* A region's body belongs to the forks that name it. A task, or a function that the body has jumped
  * to, belongs to those in which their starters ran it too. */
-void forks_find(const struct forks *forks, uint32_t context, GArray *weights)
+static void list_candidates(const struct forks *forks, uint32_t entry, GArray *weights)
 {
-    uint32_t entry = forks->sampled->of[context].worker_entry;
     uint32_t function = context_location(forks->experiment, entry)->function;
     const GPtrArray *named = g_hash_table_lookup(forks->by_body, GUINT_TO_POINTER(function));
     for (guint i = 0; named && i < named->len; i++) {
@@ -292,10 +364,10 @@ void forks_find(const struct forks *forks, uint32_t context, GArray *weights)
     }
     if (weights->len > 0)
         return;
-    const GArray *times = g_hash_table_lookup(forks->by_path, &forks->sampled->of[entry].path);
+    const GArray *times = times_in_path(forks, entry);
     for (guint i = 0; times && i < times->len; i++) {
-        struct fork *fork = ROW(times, fork_weight, i)->fork;
-        fork_weights_append(weights, fork, fork->elapsed_ns * path_share(times, fork));
+        const struct fork_weight *time = ROW(times, fork_weight, i);
+        fork_weights_append(weights, time->fork, time->fork->elapsed_ns * path_share(time));
     }
     if (weights->len > 0 || forks->sampled->of[entry].is_body)
         return;
@@ -307,24 +379,48 @@ void forks_find(const struct forks *forks, uint32_t context, GArray *weights)
     }
 }
 
+const struct candidates *forks_find(struct forks *forks, uint32_t entry)
+{
+    struct context_facts *facts = facts_of(forks, entry);
+    if (facts->candidates_version != forks->version) {
+        facts->candidates_version = forks->version;
+        list_candidates(forks, entry, g_array_set_size(facts->candidates.weights, 0));
+        candidates_judge_pace(&facts->candidates);
+    }
+    return &facts->candidates;
+}
+
+/* Weighs each fork by its `path_share`. Returns false, and changes nothing, if all have none. */
+static bool weigh_by_shares(GArray *weights)
+{
+    struct fork_weight *rows = ROW(weights, fork_weight, 0);
+    guint count = weights->len, kept = 0;
+    bool has_share = false;
+    for (guint i = 0; i < count; i++)
+        has_share |= rows[i].fork->path_share > 0;
+    if (!has_share)
+        return false;
+    for (guint i = 0; i < count; i++) {
+        struct fork *fork = rows[i].fork;
+        double weight = rows[i].weight * (fork->work_ns > 0 ? fork->path_share : 1);
+        rows[kept] = (struct fork_weight){fork, weight};
+        kept += weight > 0;
+    }
+    g_array_set_size(weights, kept);
+    return true;
+}
+
 /* Returns false, and changes nothing, if none of the starters ran the path. */
 static bool narrow_by_path(const GArray *times, GArray *weights)
 {
     if (!times)
         return false;
-    double sum = 0;
-    for (guint i = 0; i < weights->len; i++)
-        sum += path_share(times, ROW(weights, fork_weight, i)->fork);
-    if (sum == 0)
-        return false;
-    for (guint i = weights->len; i-- > 0;) {
-        struct fork_weight *each = ROW(weights, fork_weight, i);
-        if (each->fork->work_ns > 0)
-            each->weight *= path_share(times, each->fork);
-        if (each->weight == 0)
-            g_array_remove_index(weights, i);
-    }
-    return true;
+    for (guint i = 0; i < times->len; i++)
+        ROW(times, fork_weight, i)->fork->path_share = path_share(ROW(times, fork_weight, i));
+    bool is_narrowed = weigh_by_shares(weights);
+    for (guint i = 0; i < times->len; i++)
+        ROW(times, fork_weight, i)->fork->path_share = 0;
+    return is_narrowed;
 }
 
 /* A worker is taken to work as long as the starter in each fork. Whatever it does beyond that lies
@@ -352,12 +448,11 @@ void forks_weigh(const struct forks *forks, uint32_t context, double work_ns, GA
     if (of[entry].is_body)
         weigh_by_work(work_ns, weights);
     for (uint32_t end = of[context].path_end; end != entry; end = shorter_path(forks, end))
-        if (of[end].entry == entry &&
-            narrow_by_path(g_hash_table_lookup(forks->by_path, &of[end].path), weights))
+        if (of[end].entry == entry && narrow_by_path(times_in_path(forks, end), weights))
             return;
 }
 
-bool forks_are_slow(const GArray *weights)
+static bool are_slow(const GArray *weights)
 {
     double sum = fork_weights_sum(weights);
     for (guint i = 0; i < weights->len; i++) {
@@ -370,6 +465,11 @@ bool forks_are_slow(const GArray *weights)
             return false;
     }
     return true;
+}
+
+void candidates_judge_pace(struct candidates *candidates)
+{
+    candidates->are_slow = are_slow(candidates->weights);
 }
 
 /* How many of the fork's moments are not later than `time_ms`. */

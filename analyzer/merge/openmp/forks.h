@@ -18,6 +18,7 @@ struct fork {
     const struct fork *served; /* and the fork that its thread served then, or NULL */
     GArray *moments;
     double repeats, chance_repeats;
+    double path_share; /* of its work, while one path is looked at; otherwise 0 */
 };
 
 /* A fork, and how likely it is beside others. */
@@ -28,20 +29,33 @@ struct fork_weight {
 
 /* These take an array of struct fork_weight, in which each fork occurs at most once. A new fork is
  * left out unless its weight is positive. */
+GArray *fork_weights_create(void);
 void fork_weights_append(GArray *weights, struct fork *fork, double weight);
 void fork_weights_add(GArray *weights, struct fork *fork, double weight);
 double fork_weights_find(const GArray *weights, const struct fork *fork);
 double fork_weights_sum(const GArray *weights);
 
+/* The forks that a worker may serve beneath one entry. */
+struct candidates {
+    GArray *weights; /* by their lengths */
+    bool are_slow;   /* they last long enough for the ticks to show which one runs at a moment */
+};
+
+/* Sets `are_slow` from the weights. */
+void candidates_judge_pace(struct candidates *candidates);
+
 struct forks;
 
-/* The arguments must outlive the result. */
+/* The arguments must outlive the result, which serves one process after another. */
 struct forks *forks_create(const struct experiment *experiment,
                            const struct sampled_chains *sampled, struct joined_chains *joined);
 void forks_destroy(struct forks *forks);
 
-/* Gives the forks their contexts in other joined chains. Afterwards they may only be listed. */
-void forks_move(struct forks *forks, struct joined_chains *joined);
+/* Hands the process's forks_list to the caller, and starts on the next process. */
+GPtrArray *forks_finish_process(struct forks *forks);
+
+/* Gives the forks of such a list their contexts in other joined chains. */
+void forks_move(GPtrArray *list, struct joined_chains *joined);
 
 /* Of struct fork. The first is the time outside all regions; its `wait_ns` is the time in the
  * runtime with truncated chains. */
@@ -55,15 +69,12 @@ void forks_add_time(struct forks *forks, uint32_t context, const struct fork *se
 /* Adds the ticks of a thread that is no worker. */
 void forks_add_ticks(struct forks *forks, const struct thread *thread, const struct tick *ticks);
 
-/* Sets `weights` to the forks that a worker may serve in a sampled context, by their lengths. */
-void forks_find(const struct forks *forks, uint32_t context, GArray *weights);
+/* The forks that a worker may serve beneath an entry. Valid until more time is added. */
+const struct candidates *forks_find(struct forks *forks, uint32_t entry);
 
-/* Weighs those forks anew by what the worker does in the context, and drops any that its calls rule
- * out. `work_ns` is all of its work beneath entries of the same function. */
+/* Weighs a copy of those anew by what the worker does in a sampled context, and drops any that its
+ * calls rule out. `work_ns` is all of its work beneath entries of the same function. */
 void forks_weigh(const struct forks *forks, uint32_t context, double work_ns, GArray *weights);
-
-/* Whether those forks last long enough for the ticks to show which one runs at a moment. */
-bool forks_are_slow(const GArray *weights);
 
 /* Whether the ticks on both sides of the moment lie in the fork. With `must_wait`, its starter must
  * also be waiting then. */

@@ -1,5 +1,6 @@
 #include "analyzer/merge/openmp/joined_chains.h"
 
+#include "analyzer/merge/openmp/pair_table.h"
 #include "analyzer/query/categories.h"
 
 static const char *const wait_names[OPENMP_ROLE_COUNT] = {
@@ -30,25 +31,6 @@ struct joined_chains {
     struct known_place *known_places;
 };
 
-static gpointer pair(uint32_t first, uint32_t second)
-{
-    /* GLib hashes only the low half of a pointer, so that half depends on both numbers. */
-    uint64_t key = (uint64_t)first << 32 | (second + first * 2654435761U);
-    return GSIZE_TO_POINTER(key); // NOLINT(performance-no-int-to-ptr)
-}
-
-/* NO_ROW when the table lacks the key. */
-static uint32_t find_row(GHashTable *table, gpointer key)
-{
-    return GPOINTER_TO_UINT(g_hash_table_lookup(table, key)) - 1;
-}
-
-static uint32_t keep_row(GHashTable *table, gpointer key, uint32_t row)
-{
-    g_hash_table_insert(table, key, GUINT_TO_POINTER(row + 1));
-    return row;
-}
-
 struct joined_chains *joined_chains_create(struct experiment *experiment,
                                            const struct sampled_chains *sampled)
 {
@@ -66,7 +48,7 @@ struct joined_chains *joined_chains_create(struct experiment *experiment,
     };
     for (uint32_t i = 0; i < experiment->contexts->len; i++) {
         const struct context *context = ROW(experiment->contexts, context, i);
-        keep_row(joined->children, pair(context->parent, context->location), i);
+        pair_table_keep(joined->children, pair(context->parent, context->location), i);
     }
     return joined;
 }
@@ -78,13 +60,13 @@ static uint32_t location_of(const struct joined_chains *joined, uint32_t context
 
 static uint32_t child(struct joined_chains *joined, uint32_t parent, uint32_t location)
 {
-    uint32_t row = find_row(joined->children, pair(parent, location));
+    uint32_t row = pair_table_find(joined->children, pair(parent, location));
     if (row != NO_ROW)
         return row;
     struct context added = {.parent = parent, .location = location};
     g_array_append_val(joined->experiment->contexts, added);
-    return keep_row(joined->children, pair(parent, location),
-                    joined->experiment->contexts->len - 1);
+    return pair_table_keep(joined->children, pair(parent, location),
+                           joined->experiment->contexts->len - 1);
 }
 
 /* Adds a location at the start of a function. */
@@ -103,7 +85,7 @@ static uint32_t add_location(struct joined_chains *joined, uint32_t index, uint8
 
 static uint32_t wait_location(struct joined_chains *joined, uint32_t module, enum openmp_role role)
 {
-    uint32_t row = find_row(joined->wait_locations, pair(module, role));
+    uint32_t row = pair_table_find(joined->wait_locations, pair(module, role));
     if (row != NO_ROW)
         return row;
     struct experiment *experiment = joined->experiment;
@@ -113,8 +95,8 @@ static uint32_t wait_location(struct joined_chains *joined, uint32_t module, enu
                                 .file = NO_ROW,
                                 .name = experiment_intern(experiment, wait_names[role])};
     g_array_append_val(experiment->functions, function);
-    return keep_row(joined->wait_locations, pair(module, role),
-                    add_location(joined, experiment->functions->len - 1, role));
+    return pair_table_keep(joined->wait_locations, pair(module, role),
+                           add_location(joined, experiment->functions->len - 1, role));
 }
 
 /* Repeats beneath `onto` the runtime's frames from its caller down to the sampled `context`. */
@@ -135,10 +117,10 @@ static uint32_t within_region(struct joined_chains *joined, uint32_t fork, uint3
     uint32_t caller = copy_runtime(joined, joined->sampled->body_callers[call], fork);
     if (region == NO_ROW || region == function)
         return caller;
-    uint32_t location = find_row(joined->entry_locations, pair(region, 0));
+    uint32_t location = pair_table_find(joined->entry_locations, pair(region, 0));
     if (location == NO_ROW)
-        location = keep_row(joined->entry_locations, pair(region, 0),
-                            add_location(joined, region, OPENMP_WORK));
+        location = pair_table_keep(joined->entry_locations, pair(region, 0),
+                                   add_location(joined, region, OPENMP_WORK));
     return child(joined, caller, location);
 }
 
@@ -148,7 +130,7 @@ static uint32_t place_frame(struct joined_chains *joined, uint32_t context, uint
     const struct sampled_chain *chain = &joined->sampled->of[context];
     if (chain->entry == NO_ROW)
         return context;
-    uint32_t row = find_row(joined->frames, pair(context, fork));
+    uint32_t row = pair_table_find(joined->frames, pair(context, fork));
     if (row != NO_ROW)
         return row;
     uint32_t function = context_location(joined->experiment, context)->function;
@@ -159,8 +141,8 @@ static uint32_t place_frame(struct joined_chains *joined, uint32_t context, uint
         parent = within_region(joined, place_frame(joined, chain->fork, fork), function);
     else
         parent = place_frame(joined, context_parent(joined->experiment, context), fork);
-    return keep_row(joined->frames, pair(context, fork),
-                    child(joined, parent, location_of(joined, context)));
+    return pair_table_keep(joined->frames, pair(context, fork),
+                           child(joined, parent, location_of(joined, context)));
 }
 
 static uint32_t find_place(struct joined_chains *joined, uint32_t context, uint32_t fork)
@@ -238,7 +220,7 @@ void joined_chains_describe(struct joined_chains *joined)
         if (call && call->kind == RUNTIME_CALL_LOCK)
             own.lock = i;
         else if (call && call->lock != NO_ROW)
-            own.lock = find_row(joined->children, pair(context.parent, call->lock));
+            own.lock = pair_table_find(joined->children, pair(context.parent, call->lock));
         uint32_t function = context_location(experiment, i)->function;
         if ((i < sampled->context_count && sampled->of[i].worker_entry == i) ||
             context_function(experiment, i)->kind == FUNCTION_TRUNCATED)

@@ -27,12 +27,56 @@ struct member {
     guint told_counts; /* the forks have heard of those before this */
 };
 
+/* What is noted of a sampled context while one thread is worked on. A note holds only in the round
+ * that it names, so a new round clears all notes at once. */
+struct context_note {
+    uint64_t served_round;  /* the context has been dealt with */
+    uint64_t divided_round; /* it has a division */
+    struct division *division;
+};
+
+struct join_workspace {
+    struct experiment *experiment;
+    const struct sampled_chains *sampled;
+    struct forks *forks;
+    struct context_note *notes; /* by sampled context */
+    uint64_t round;
+    GPtrArray *divisions; /* each round uses the first few again */
+    guint used_divisions;
+    uint64_t *work_ns; /* by function of an entry: one worker's work beneath it */
+};
+
 struct process_join {
     struct join_workspace *workspace;
-    struct forks *forks;
-    GRand *random; /* while the workers are divided */
+    GPtrArray *fork_list; /* once the workers are divided */
+    GRand *random;        /* while the workers are divided */
     struct member *members, *last;
 };
+
+struct join_workspace *join_workspace_create(struct experiment *experiment,
+                                             const struct sampled_chains *sampled,
+                                             struct joined_chains *joined)
+{
+    struct join_workspace *workspace = g_new(struct join_workspace, 1);
+    *workspace = (struct join_workspace){
+        .experiment = experiment,
+        .sampled = sampled,
+        .forks = forks_create(experiment, sampled, joined),
+        .notes = g_new0(struct context_note, sampled->context_count + 1),
+        .divisions = g_ptr_array_new_with_free_func((GDestroyNotify)division_destroy),
+        .work_ns = g_new0(uint64_t, experiment->functions->len + 1),
+    };
+    return workspace;
+}
+
+void join_workspace_destroy(struct join_workspace *workspace)
+{
+    forks_destroy(workspace->forks);
+    g_free(workspace->notes);
+    g_ptr_array_unref(workspace->divisions);
+    g_free(workspace->work_ns);
+    g_free(workspace);
+}
 
 static const struct sampled_chain *chain_of(const struct process_join *join, uint32_t context)
 {
@@ -96,7 +140,7 @@ static void tell_forks(struct process_join *join, struct member *member)
 {
     for (; member->told_counts < member->counts->len; member->told_counts++) {
         const struct served_count *served = ROW(member->counts, served_count, member->told_counts);
-        forks_add_time(join->forks, served->count.context, served->fork,
+        forks_add_time(join->workspace->forks, served->count.context, served->fork,
                        time_ns(member, &served->count), wall_ns(member, &served->count));
     }
 }
@@ -116,6 +160,32 @@ static struct context_note *note_of(const struct process_join *join, uint32_t co
     return &join->workspace->notes[context];
 }
 
+static void start_round(const struct process_join *join)
+{
+    join->workspace->round++;
+    join->workspace->used_divisions = 0;
+}
+
+static struct division *start_division(const struct process_join *join, uint32_t context,
+                                       const struct candidates *candidates)
+{
+    struct join_workspace *workspace = join->workspace;
+    if (workspace->used_divisions == workspace->divisions->len)
+        g_ptr_array_add(workspace->divisions, division_create());
+    struct context_note *note = note_of(join, context);
+    note->divided_round = workspace->round;
+    note->division = workspace->divisions->pdata[workspace->used_divisions++];
+    division_start(note->division, candidates);
+    return note->division;
+}
+
+/* NULL unless the context has got one in this round. */
+static struct division *division_of(const struct process_join *join, uint32_t context)
+{
+    const struct context_note *note = note_of(join, context);
+    return note->divided_round == join->workspace->round ? note->division : NULL;
+}
+
 static void append_parts(struct member *member, struct count count, const GArray *parts)
 {
     guint first = member->counts->len;
@@ -127,23 +197,24 @@ static void append_parts(struct member *member, struct count count, const GArray
     }
 }
 
-/* Places the ticks and counts of the contexts whose notes have a division, and frees those. */
+/* Places the ticks and counts of the contexts that have a division. */
 static void divide(struct process_join *join, struct member *member)
 {
     GRand *random = join->random;
     double draw = g_rand_double(random);
     for (uint32_t i = 0; i < member->thread->tick_rows; i++) {
         const struct tick *tick = ROW(member->ticks, tick, i);
-        struct division *division = note_of(join, tick->context)->division;
+        struct division *division = division_of(join, tick->context);
         if (!division)
             continue;
-        draw = fmod(draw + GOLDEN_STEP, 1);
+        draw += GOLDEN_STEP;
+        draw -= draw >= 1;
         member->tick_forks[i] = division_place_tick(division, tick->time_ms, draw);
     }
-    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct fork_weight));
+    g_autoptr(GArray) parts = fork_weights_create();
     for (uint32_t i = 0; i < member->thread->count_rows; i++) {
         struct count count = sampled_counts(member)[i];
-        const struct division *division = note_of(join, count.context)->division;
+        const struct division *division = division_of(join, count.context);
         if (!division)
             continue;
         bool is_samples = metric_is_clock_sample(count.metric);
@@ -152,15 +223,12 @@ static void divide(struct process_join *join, struct member *member)
         division_split(division, count.value, is_samples, g_rand_double(random), parts);
         append_parts(member, count, parts);
     }
-    for (uint32_t i = 0; i < member->thread->count_rows; i++)
-        g_clear_pointer(&note_of(join, sampled_counts(member)[i].context)->division,
-                        division_destroy);
 }
 
 /* Starts a round in which is_served tells the contexts that the member's served counts have. */
 static void note_served(const struct process_join *join, const struct member *member)
 {
-    join->workspace->round++;
+    start_round(join);
     for (guint i = 0; i < member->counts->len; i++)
         note_of(join, ROW(member->counts, served_count, i)->count.context)->served_round =
             join->workspace->round;
@@ -171,61 +239,43 @@ static bool is_served(const struct process_join *join, uint32_t context)
     return note_of(join, context)->served_round == join->workspace->round;
 }
 
-static GArray *weights_create(void)
+static uint64_t *work_beneath(const struct process_join *join, uint32_t entry)
 {
-    return g_array_new(false, false, sizeof(struct fork_weight));
+    return &join->workspace
+                ->work_ns[context_location(join->workspace->experiment, entry)->function];
 }
 
-static gpointer entry_key(const struct process_join *join, uint32_t context)
+static void sum_work(const struct process_join *join, const struct member *member)
 {
-    return GUINT_TO_POINTER(
-        context_location(join->workspace->experiment, chain_of(join, context)->worker_entry)
-            ->function);
-}
-
-/* From the function of an entry to the worker's nanoseconds of work beneath it. */
-static GHashTable *work_by_entry(const struct process_join *join, const struct member *member)
-{
-    GHashTable *work = g_hash_table_new(NULL, NULL);
+    const struct count *counts = sampled_counts(member);
+    for (uint32_t i = 0; i < member->thread->count_rows; i++)
+        if (chain_of(join, counts[i].context)->worker_entry != NO_ROW)
+            *work_beneath(join, chain_of(join, counts[i].context)->worker_entry) = 0;
     for (uint32_t i = 0; i < member->thread->count_rows; i++) {
-        const struct count *count = &sampled_counts(member)[i];
-        const struct sampled_chain *chain = chain_of(join, count->context);
-        if (chain->worker_entry == NO_ROW || chain->is_runtime)
-            continue;
-        gpointer key = entry_key(join, count->context);
-        gsize sum =
-            GPOINTER_TO_SIZE(g_hash_table_lookup(work, key)) + (gsize)time_ns(member, count);
-        g_hash_table_insert(work, key, GSIZE_TO_POINTER(sum)); // NOLINT(performance-no-int-to-ptr)
+        const struct sampled_chain *chain = chain_of(join, counts[i].context);
+        if (chain->worker_entry != NO_ROW && !chain->is_runtime)
+            *work_beneath(join, chain->worker_entry) += (uint64_t)time_ns(member, &counts[i]);
     }
-    return work;
 }
 
 /* Divides the worker's time in those bodies for which a fork is known by now. */
 static void divide_bodies(struct process_join *join, struct member *member)
 {
+    struct forks *forks = join->workspace->forks;
     note_served(join, member);
-    g_autoptr(GHashTable) work = work_by_entry(join, member);
-    /* The forks that are possible in a context depend on its entry alone. */
-    g_autoptr(GHashTable) by_entry =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    sum_work(join, member);
     for (uint32_t i = 0; i < member->thread->count_rows; i++) {
         uint32_t context = sampled_counts(member)[i].context;
         uint32_t entry = chain_of(join, context)->worker_entry;
         if (entry == NO_ROW || is_served(join, context))
             continue;
         note_of(join, context)->served_round = join->workspace->round;
-        GArray *possible = g_hash_table_lookup(by_entry, GUINT_TO_POINTER(entry));
-        if (!possible) {
-            g_hash_table_insert(by_entry, GUINT_TO_POINTER(entry), possible = weights_create());
-            forks_find(join->forks, context, possible);
-        }
-        if (possible->len == 0)
+        const struct candidates *candidates = forks_find(forks, entry);
+        if (candidates->weights->len == 0)
             continue;
-        GArray *likely = possible->len > 1 ? g_array_copy(possible) : g_array_ref(possible);
-        gsize work_ns = GPOINTER_TO_SIZE(g_hash_table_lookup(work, entry_key(join, context)));
-        forks_weigh(join->forks, context, (double)work_ns, likely);
-        note_of(join, context)->division =
-            division_create(g_array_ref(possible), likely, g_rand_double(join->random));
+        struct division *division = start_division(join, context, candidates);
+        forks_weigh(forks, context, (double)*work_beneath(join, entry), division->likely);
+        division_settle(division, g_rand_double(join->random));
     }
     divide(join, member);
 }
@@ -242,8 +292,8 @@ static GArray *weigh_idleness(const struct process_join *join, const struct memb
     }
     const struct thread *thread = member->thread;
     double outside_ns = (double)(thread->cpu_ns + thread->blocked_ns + thread->preempted_ns);
-    GArray *weights = weights_create();
-    const GPtrArray *forks = forks_list(join->forks);
+    GArray *weights = fork_weights_create();
+    const GPtrArray *forks = forks_list(join->workspace->forks);
     struct fork *outside = forks->pdata[0];
     double known_ns = 1;
     for (guint i = 1; i < forks->len; i++) {
@@ -267,13 +317,14 @@ static GArray *weigh_idleness(const struct process_join *join, const struct memb
 static void divide_idleness(struct process_join *join, struct member *member)
 {
     g_autoptr(GArray) weights = weigh_idleness(join, member);
+    struct candidates candidates = {.weights = weights};
+    candidates_judge_pace(&candidates);
+    start_round(join);
     for (uint32_t i = 0; i < member->thread->count_rows; i++) {
         uint32_t context = sampled_counts(member)[i].context;
-        if (!sampled_chain_is_idle(chain_of(join, context)))
-            continue;
-        g_clear_pointer(&note_of(join, context)->division, division_destroy);
-        note_of(join, context)->division = division_create(
-            g_array_ref(weights), g_array_ref(weights), g_rand_double(join->random));
+        if (sampled_chain_is_idle(chain_of(join, context)))
+            division_settle(start_division(join, context, &candidates),
+                            g_rand_double(join->random));
     }
     divide(join, member);
 }
@@ -344,11 +395,12 @@ static void divide_workers(struct process_join *join, struct member *members,
             continue;
         keep_other_counts(join, member);
         tell_forks(join, member);
-        forks_add_ticks(join->forks, member->thread, (const struct tick *)member->ticks->data);
+        forks_add_ticks(join->workspace->forks, member->thread,
+                        (const struct tick *)member->ticks->data);
     }
     /* A worker may start a nested region, which is known only once its own chain is joined. */
-    for (guint known = 0; known < forks_list(join->forks)->len;) {
-        known = forks_list(join->forks)->len;
+    for (guint known = 0; known < forks_list(join->workspace->forks)->len;) {
+        known = forks_list(join->workspace->forks)->len;
         for (struct member *member = members; member < last; member++)
             if (member->is_worker)
                 divide_bodies(join, member);
@@ -369,7 +421,6 @@ struct process_join *process_threads_divide(struct join_workspace *workspace, ui
     struct process_join *join = g_new(struct process_join, 1);
     *join = (struct process_join){
         .workspace = workspace,
-        .forks = forks_create(workspace->experiment, workspace->sampled, workspace->joined),
         .members = g_new(struct member, end - first),
     };
     join->last = join->members + (end - first);
@@ -384,21 +435,22 @@ struct process_join *process_threads_divide(struct join_workspace *workspace, ui
         divide_workers(join, join->members, join->last);
         g_rand_free(join->random);
     }
+    join->fork_list = forks_finish_process(workspace->forks);
     return join;
 }
 
 void process_threads_write(struct process_join *join, struct joined_chains *joined,
                            struct row_store *const *stores)
 {
-    forks_move(join->forks, joined);
-    for (guint i = 0; i < forks_list(join->forks)->len; i++) {
-        const struct fork *fork = forks_list(join->forks)->pdata[i];
+    forks_move(join->fork_list, joined);
+    for (guint i = 0; i < join->fork_list->len; i++) {
+        const struct fork *fork = join->fork_list->pdata[i];
         if (fork->is_estimated)
             joined_chains_mark_estimated(joined, fork->context);
     }
     for (struct member *member = join->members; member < join->last; member++)
         write_member(join, joined, stores, member);
-    forks_destroy(join->forks);
+    g_ptr_array_unref(join->fork_list);
     g_free(join->members);
     g_free(join);
 }

@@ -5,20 +5,14 @@
 
 #include "analyzer/merge/openmp/joined_chains.h"
 
-/* What is noted of a sampled context while one thread is worked on. */
-struct context_note {
-    uint64_t served_round;     /* it has been dealt with if this is the workspace's `round` */
-    struct division *division; /* NULL between two threads */
-};
+/* What the first stage changes, apart from the process's own rows. Each thread needs its own. */
+struct join_workspace;
 
-/* What the first stage changes, apart from the process's own rows. */
-struct join_workspace {
-    struct experiment *experiment; /* the one that `joined` adds to */
-    const struct sampled_chains *sampled;
-    struct joined_chains *joined;
-    struct context_note *notes; /* by sampled context; they start as zeros */
-    uint64_t round;
-};
+/* `joined` adds to `experiment`. The arguments must outlive the result. */
+struct join_workspace *join_workspace_create(struct experiment *experiment,
+                                             const struct sampled_chains *sampled,
+                                             struct joined_chains *joined);
+void join_workspace_destroy(struct join_workspace *workspace);
 
 struct process_join;
 

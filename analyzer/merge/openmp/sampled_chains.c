@@ -1,9 +1,8 @@
 #include "analyzer/merge/openmp/sampled_chains.h"
 
+#include "analyzer/merge/openmp/pair_table.h"
 #include "analyzer/query/categories.h"
 #include "common/patterns.h"
-
-#include <xxhash.h>
 
 /* This many calls from an entry tell apart the uses of a region that runs what it is handed. */
 enum {
@@ -42,13 +41,15 @@ static bool starts_threads(const struct experiment *experiment, uint32_t context
 
 static void find_boundaries(struct sampled_chains *chains, const struct experiment *experiment)
 {
-    static const struct sampled_chain above_roots = {.caller = NO_ROW,
+    static const struct sampled_chain above_roots = {.path = NO_ROW,
+                                                     .caller = NO_ROW,
                                                      .fork = NO_ROW,
                                                      .entry = NO_ROW,
                                                      .worker_entry = NO_ROW,
                                                      .path_end = NO_ROW,
                                                      .is_thread_root = true};
     g_autofree uint8_t *categories = categories_by_context(experiment);
+    g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL); /* by shorter path and function */
     for (uint32_t i = 0; i < chains->context_count; i++) {
         uint32_t parent = context_parent(experiment, i);
         const struct sampled_chain *above = parent == NO_ROW ? &above_roots : &chains->of[parent];
@@ -70,13 +71,16 @@ static void find_boundaries(struct sampled_chains *chains, const struct experime
         if (above->is_runtime) {
             chain->entry = i;
             chain->is_body = calls_bodies(chains, experiment, parent);
-            chain->path = chain->depth = 0;
+            chain->path = NO_ROW;
+            chain->depth = 0;
             if (sampled_chain_is_idle(above))
                 chain->worker_entry = i;
         }
         if (chain->entry != NO_ROW && chain->depth < PATH_DEPTH) {
-            uint32_t function = context_location(experiment, i)->function;
-            chain->path = XXH3_64bits_withSeed(&function, sizeof function, chain->path);
+            gpointer key = pair(chain->path, context_location(experiment, i)->function);
+            chain->path = pair_table_find(paths, key);
+            if (chain->path == NO_ROW)
+                chain->path = pair_table_keep(paths, key, i);
             chain->path_end = i;
         }
     }

@@ -1,17 +1,18 @@
 /* Reads the call chains as they were sampled: where they enter and leave the OpenMP runtime.
  *
  * A fork is a call that starts a parallel region. An entry is a frame of the program that the
- * runtime has called: the body of a region or of a task. */
+ * runtime has called: the body of a region or of a task. A path is the functions of the first few
+ * calls from an entry. */
 #pragma once
 
 #include "analyzer/merge/openmp/runtime_calls.h"
 
-/* Describes one context. The members from `caller` to `path_end` are contexts, or NO_ROW. */
+/* Describes one context. The members from `path` to `path_end` are contexts, or NO_ROW. */
 struct sampled_chain {
-    uint64_t path;         /* of a `path_end`: a hash of the functions from its entry to here */
-    uint32_t caller;       /* in the runtime, and for an entry: the program's call into it */
-    uint32_t fork;         /* the innermost above it */
-    uint32_t entry;        /* the innermost at or above it */
+    uint32_t path;   /* of a `path_end`: the first with the same functions from its entry on */
+    uint32_t caller; /* in the runtime, and for an entry: the program's call into it */
+    uint32_t fork;   /* the innermost above it */
+    uint32_t entry;  /* the innermost at or above it */
     uint32_t worker_entry; /* the outermost, in the chain of a worker */
     uint32_t path_end;     /* the nearest at or above it that is within a few calls of an entry */
     uint32_t depth;        /* the calls since its entry */

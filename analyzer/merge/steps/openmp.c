@@ -11,7 +11,9 @@ enum {
 
 /* Some successive processes. */
 struct join_batch {
-    struct join_workspace workspace;
+    struct experiment *experiment; /* a draft in a large merge */
+    struct joined_chains *joined;  /* which adds to that */
+    struct join_workspace *workspace;
     uint32_t first, end; /* their threads */
     GPtrArray *joins;    /* NULL until the slot is used */
 };
@@ -71,25 +73,20 @@ static void close_draft(struct experiment *draft, struct experiment *experiment)
 
 static void batch_init(struct join_batch *batch, const struct openmp_merge *merge)
 {
-    struct experiment *experiment =
-        merge->is_large ? open_draft(merge->experiment) : merge->experiment;
-    batch->workspace = (struct join_workspace){
-        .experiment = experiment,
-        .sampled = &merge->sampled,
-        .joined =
-            merge->is_large ? joined_chains_create(experiment, &merge->sampled) : merge->joined,
-        .notes = g_new0(struct context_note, merge->sampled.context_count + 1),
-    };
+    batch->experiment = merge->is_large ? open_draft(merge->experiment) : merge->experiment;
+    batch->joined =
+        merge->is_large ? joined_chains_create(batch->experiment, &merge->sampled) : merge->joined;
+    batch->workspace = join_workspace_create(batch->experiment, &merge->sampled, batch->joined);
     batch->joins = g_ptr_array_new();
 }
 
 static void batch_deinit(struct join_batch *batch, const struct openmp_merge *merge)
 {
     if (merge->is_large) {
-        joined_chains_destroy(batch->workspace.joined);
-        close_draft(batch->workspace.experiment, merge->experiment);
+        joined_chains_destroy(batch->joined);
+        close_draft(batch->experiment, merge->experiment);
     }
-    g_free(batch->workspace.notes);
+    join_workspace_destroy(batch->workspace);
     g_ptr_array_unref(batch->joins);
 }
 
@@ -124,8 +121,8 @@ static int divide_batch(void *data, unsigned slot, struct error *error G_GNUC_UN
 {
     struct join_batch *batch = &((struct openmp_merge *)data)->batches[slot];
     for (uint32_t first = batch->first, end; first < batch->end; first = end) {
-        end = end_of_process(batch->workspace.experiment->threads, first);
-        g_ptr_array_add(batch->joins, process_threads_divide(&batch->workspace, first, end));
+        end = end_of_process(batch->experiment->threads, first);
+        g_ptr_array_add(batch->joins, process_threads_divide(batch->workspace, first, end));
     }
     return 0;
 }
