@@ -1,6 +1,8 @@
 #include "h5schema/pipeline.h"
 
-#include <glib.h>
+#include "h5schema/thread_pool.h"
+
+#include <sched.h>
 
 enum {
     SLOTS_PER_THREAD = 2
@@ -40,15 +42,20 @@ static void stop_threads(struct pipeline *pipeline)
         g_thread_pool_free(g_steal_pointer(&pipeline->pool), true, true);
 }
 
+/* GLib's own count may include processors that a job is not allowed to use. */
+static unsigned usable_processors(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed)
+                                                               : g_get_num_processors();
+}
+
 /* Returns how many slots to use. */
 static unsigned start_threads(struct pipeline *pipeline)
 {
-    unsigned threads = MIN(g_get_num_processors(), PIPELINE_SLOTS / SLOTS_PER_THREAD);
-    g_autoptr(GError) failure = NULL;
+    unsigned threads = MIN(usable_processors(), PIPELINE_SLOTS / SLOTS_PER_THREAD);
     if (threads > 1)
-        pipeline->pool = g_thread_pool_new(work_on_slot, pipeline, (int)threads, true, &failure);
-    if (failure)
-        stop_threads(pipeline);
+        pipeline->pool = thread_pool_create(work_on_slot, pipeline, threads);
     return pipeline->pool ? MAX(SLOTS_PER_THREAD * threads, 1) : 1;
 }
 
