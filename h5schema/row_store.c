@@ -2,6 +2,7 @@
 
 #include "common/packed_rows.h"
 #include "common/whole_io.h"
+#include "h5schema/thread_pool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,8 @@
 #include <xxhash.h>
 
 enum {
-    PAGE_BYTES = 128 * 1024 /* at most, before packing */
+    PAGE_BYTES = 128 * 1024, /* at most, before packing */
+    MOST_WAITING_PAGES = 32,
 };
 
 /* A network file system may accept a write and drop it later, so a page has a checksum. */
@@ -33,12 +35,23 @@ struct row_store {
     bool is_file_full;
     bool is_shared; /* the pages and the file belong to another store */
 
+    /* Once the pages go to the file, a thread packs and writes them while more rows are appended.
+     * Until the store is sealed, only that thread uses `pages`, `packed` and the file. */
+    GThreadPool *writer;        /* or NULL */
+    GAsyncQueue *spare_windows; /* those that the writer has emptied */
+
     /* The rows of the page that is being filled, and later those of the pages last fetched. */
     GArray *window;
     uint64_t window_start;
     bool is_sealed;
     uint8_t *packed; /* room for one page */
 };
+
+/* Its data is never NULL. */
+static GArray *create_window(size_t row_size)
+{
+    return g_array_sized_new(false, false, row_size, 1);
+}
 
 struct row_store *row_store_create(size_t row_size, struct scratch *scratch)
 {
@@ -49,14 +62,23 @@ struct row_store *row_store_create(size_t row_size, struct scratch *scratch)
         .page_rows = PAGE_BYTES / row_size,
         .pages = g_array_new(false, false, sizeof(struct page)),
         .descriptor = -1,
-        .window = g_array_sized_new(false, false, row_size, 1),
+        .window = create_window(row_size),
         .packed = g_malloc(packed_rows_bound(PAGE_BYTES / row_size, row_size)),
     };
     return store;
 }
 
+/* Waits until all pages are written. */
+static void stop_writer(struct row_store *store)
+{
+    if (store->writer)
+        g_thread_pool_free(g_steal_pointer(&store->writer), false, true);
+    g_clear_pointer(&store->spare_windows, g_async_queue_unref);
+}
+
 void row_store_destroy(struct row_store *store)
 {
+    stop_writer(store);
     for (guint i = 0; !store->is_shared && i < store->pages->len; i++)
         g_free(g_array_index(store->pages, struct page, i).bytes);
     if (!store->is_shared && store->descriptor >= 0)
@@ -91,19 +113,51 @@ static bool write_page(struct row_store *store, struct page *page)
     return true;
 }
 
-static void close_page(struct row_store *store)
+static bool wants_file(const struct row_store *store)
 {
-    struct page page = {.size = packed_rows_write(store->packed, store->window->data,
-                                                  store->window->len, store->row_size)};
-    bool wants_file = store->memory_bytes >= store->scratch->memory_bytes;
-    if (wants_file && !store->is_file_full)
+    return store->memory_bytes >= store->scratch->memory_bytes;
+}
+
+/* Empties `rows`. */
+static void add_page(struct row_store *store, GArray *rows)
+{
+    struct page page = {
+        .size = packed_rows_write(store->packed, rows->data, rows->len, store->row_size)};
+    if (wants_file(store) && !store->is_file_full)
         store->is_file_full = !write_page(store, &page);
-    if (!wants_file || store->is_file_full) {
+    if (!wants_file(store) || store->is_file_full) {
         page.bytes = g_memdup2(store->packed, page.size);
         store->memory_bytes += page.size;
     }
     g_array_append_val(store->pages, page);
-    g_array_set_size(store->window, 0);
+    g_array_set_size(rows, 0);
+}
+
+static void add_page_in_writer(void *rows, void *data)
+{
+    struct row_store *store = data;
+    add_page(store, rows);
+    g_async_queue_push(store->spare_windows, rows);
+}
+
+static void start_writer(struct row_store *store)
+{
+    store->spare_windows = g_async_queue_new_full((GDestroyNotify)g_array_unref);
+    for (int i = 0; i < MOST_WAITING_PAGES; i++)
+        g_async_queue_push(store->spare_windows, create_window(store->row_size));
+    store->writer = thread_pool_create(add_page_in_writer, store, 1);
+}
+
+static void close_page(struct row_store *store)
+{
+    if (!store->spare_windows && wants_file(store))
+        start_writer(store);
+    if (!store->writer) {
+        add_page(store, store->window);
+        return;
+    }
+    g_thread_pool_push(store->writer, store->window, NULL);
+    store->window = g_async_queue_pop(store->spare_windows);
 }
 
 uint64_t row_store_append(struct row_store *store, const void *rows, size_t count)
@@ -153,8 +207,10 @@ static void extend_window(struct row_store *store)
 
 static void seal(struct row_store *store)
 {
-    if (!store->is_sealed)
-        close_page(store);
+    if (store->is_sealed)
+        return;
+    stop_writer(store);
+    add_page(store, store->window);
     store->is_sealed = true;
 }
 

@@ -123,6 +123,7 @@ static struct row_store *fill_store(struct scratch *scratch, GRand *random,
         assert_int_equal(row_store_append(store, rows + done, piece), done);
     }
     assert_int_equal(row_store_count(store), STORED_ROWS);
+    row_store_fetch(store, 0, 0); /* waits until the file is written */
     return store;
 }
 
