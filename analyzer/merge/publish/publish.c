@@ -5,6 +5,10 @@
 #include "common/spool/folder_notes.h"
 #include "common/sync.h"
 #include "h5schema/file.h"
+#include "h5schema/thread_pool.h"
+#include "spool/code_file.h"
+#include "spool/listing.h"
+#include "spool/task_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +21,10 @@
  * in the spool names it, so that the draft of a killed writer can be found. */
 #define DRAFT_SUFFIX ".tmp"
 #define DRAFT_NOTE ".draft" DRAFT_SUFFIX
+
+enum {
+    REMOVING_THREADS = 8
+};
 
 static int sync_path(const char *path)
 {
@@ -50,6 +58,27 @@ static char *write_draft(const struct experiment *experiment, const struct spool
     return NULL;
 }
 
+static void remove_file(void *path, void *data G_GNUC_UNUSED)
+{
+    unlink(path);
+}
+
+/* Removing a file mostly waits for a disk or a server, so a large job's files are removed side by
+ * side. Whatever this leaves is removed, or reported, with the folder. */
+static void remove_many_files(const char *folder, const char *suffix)
+{
+    struct error ignored;
+    g_autoptr(GPtrArray) paths = spool_list_files(folder, suffix, &ignored);
+    GThreadPool *pool = paths && paths->len > REMOVING_THREADS
+                            ? thread_pool_create(remove_file, NULL, REMOVING_THREADS)
+                            : NULL;
+    if (!pool)
+        return;
+    for (guint i = 0; i < paths->len; i++)
+        g_thread_pool_push(pool, paths->pdata[i], NULL);
+    g_thread_pool_free(pool, false, true);
+}
+
 static void remove_spool(const struct spool_folder *spool)
 {
     g_autoptr(GPtrArray) drafts = spool_list_names(spool->path, DRAFT_NOTE);
@@ -57,6 +86,8 @@ static void remove_spool(const struct spool_folder *spool)
         g_autofree char *draft = draft_path(spool, drafts->pdata[i]);
         unlink(draft);
     }
+    remove_many_files(spool->path, SPOOL_TASK_SUFFIX);
+    remove_many_files(spool->path, SPOOL_CODE_SUFFIX);
     struct error error;
     if (spool_folder_remove(spool, &error) < 0)
         message_warning("%s", error.text);
