@@ -7,9 +7,11 @@
 
 static const char plain_magic[8] = "lprofSP1", labelled_magic[8] = "lprofSP2";
 
-/* Collectors run on the job's cores, so this is the quickest level that has entropy coding. */
+/* Collectors run on the job's cores, so these are zstd's quickest levels with and without entropy
+ * coding. */
 enum {
-    COMPRESSION_LEVEL = 1
+    COMPRESSION_LEVEL = 1,
+    LIGHT_COMPRESSION_LEVEL = -1,
 };
 
 /* Larger than any task's tables; it bounds what a damaged file can make a reader allocate. */
@@ -32,8 +34,8 @@ bool block_label_is_intact(const struct block_label *label)
     return label->check == check_of(label);
 }
 
-void block_pack_labelled(GByteArray *file, const struct block_label *label,
-                         const GByteArray *payload)
+static void pack(GByteArray *file, const struct block_label *label, const GByteArray *payload,
+                 int level)
 {
     struct block_header header;
     size_t start = file->len, bound = ZSTD_compressBound(payload->len);
@@ -45,8 +47,7 @@ void block_pack_labelled(GByteArray *file, const struct block_label *label,
         checked.check = check_of(label);
         memcpy(body, &checked, label_size);
     }
-    size_t size =
-        ZSTD_compress(body + label_size, bound, payload->data, payload->len, COMPRESSION_LEVEL);
+    size_t size = ZSTD_compress(body + label_size, bound, payload->data, payload->len, level);
     if (ZSTD_isError(size))
         g_error("cannot compress: %s", ZSTD_getErrorName(size)); /* out of memory */
 
@@ -59,7 +60,18 @@ void block_pack_labelled(GByteArray *file, const struct block_label *label,
 
 void block_pack(GByteArray *file, const GByteArray *payload)
 {
-    block_pack_labelled(file, NULL, payload);
+    pack(file, NULL, payload, COMPRESSION_LEVEL);
+}
+
+void block_pack_labelled(GByteArray *file, const struct block_label *label,
+                         const GByteArray *payload)
+{
+    pack(file, label, payload, COMPRESSION_LEVEL);
+}
+
+void block_pack_lightly(GByteArray *file, const GByteArray *payload)
+{
+    pack(file, NULL, payload, LIGHT_COMPRESSION_LEVEL);
 }
 
 static size_t label_size_of(const struct block_header *header)

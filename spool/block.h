@@ -26,6 +26,10 @@ void block_pack(GByteArray *file, const GByteArray *payload);
 void block_pack_labelled(GByteArray *file, const struct block_label *label,
                          const GByteArray *payload);
 
+/* For a payload that is compact already. The block is a little larger, and several times quicker to
+ * unpack. */
+void block_pack_lightly(GByteArray *file, const GByteArray *payload);
+
 /* These three look at the block at the cursor. The first two believe its header, and give 0 and
  * false when there is none. */
 uint64_t block_size(struct cursor file);

@@ -21,7 +21,7 @@ struct premerging {
 static int append_payload(struct premerging *premerging)
 {
     g_autoptr(GByteArray) block = g_byte_array_new();
-    block_pack(block, premerging->payload);
+    block_pack_lightly(block, premerging->payload);
     g_byte_array_set_size(premerging->payload, 0);
     return node_file_append(premerging->file, block, &premerging->end, premerging->error);
 }

@@ -1,24 +1,31 @@
 #include "analyzer/merge/context_tree.h"
 
-#include "analyzer/code/symbols/debug_files.h"
 #include "analyzer/code/symbols/range_map.h"
 #include "common/order.h"
 
+#include <xxhash.h>
+
 #define MOST_PATHS 4
 
-/* A hash key with the number that it was given. It is a context, or a site if `parent` is unused.
- */
+/* A context or a site, with the number that it was given. A site has no use for `parent`. */
 struct numbered {
     uint64_t address;
     uint32_t module, parent;
     uint32_t number;
 };
 
+/* What tells modules apart: a file by its id, if it has one, and others by their kind and path. */
+struct module_key {
+    struct module_id id;
+    uint32_t kind;
+    const char *path;
+};
+
 struct context_tree {
     struct experiment *experiment;
     const char *spool_folder;
     GPtrArray *modules;
-    GHashTable *module_rows;      /* from module_key to a row plus one */
+    GHashTable *module_rows;      /* from a struct module_key to a row plus one */
     GHashTable *contexts, *sites; /* sets of struct numbered */
     GArray *task_rows;            /* of uint32_t: what context_tree_add_task returns */
     GArray *samples;              /* of uint64_t, by context */
@@ -45,6 +52,19 @@ static bool assign_number(GHashTable *known, struct numbered *key)
     return !found && g_hash_table_add(known, g_memdup2(key, sizeof *key));
 }
 
+static guint hash_module_key(const void *data)
+{
+    const struct module_key *key = data;
+    return (guint)XXH3_64bits(&key->id, sizeof key->id) + g_str_hash(key->path);
+}
+
+static gboolean is_same_module_key(const void *first, const void *second)
+{
+    const struct module_key *a = first, *b = second;
+    return memcmp(&a->id, &b->id, sizeof a->id) == 0 && a->kind == b->kind &&
+           g_str_equal(a->path, b->path);
+}
+
 static void module_destroy(void *data)
 {
     struct tree_module *module = data;
@@ -60,7 +80,7 @@ struct context_tree *context_tree_create(struct experiment *experiment, const ch
     tree->experiment = experiment;
     tree->spool_folder = spool_folder;
     tree->modules = g_ptr_array_new_with_free_func(module_destroy);
-    tree->module_rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    tree->module_rows = g_hash_table_new_full(hash_module_key, is_same_module_key, g_free, NULL);
     tree->contexts = g_hash_table_new_full(hash_numbered, is_same_numbered, g_free, NULL);
     tree->sites = g_hash_table_new_full(hash_numbered, is_same_numbered, g_free, NULL);
     tree->samples = g_array_new(false, true, sizeof(uint64_t));
@@ -79,19 +99,20 @@ void context_tree_destroy(struct context_tree *tree)
     g_free(tree);
 }
 
-static char *module_key(const struct spool_module *module, const char *path)
+/* The result points to `path`. */
+static struct module_key module_key(const struct spool_module *module, const char *path)
 {
     if (module->kind == MODULE_FILE && module->id.size)
-        return module_id_text(&module->id);
+        return (struct module_key){module->id, MODULE_FILE, ""};
     bool is_known_by_path = module->kind != MODULE_GENERATED && module->kind != MODULE_MARKER;
-    return g_strdup_printf("%u %s", module->kind, is_known_by_path ? path : "");
+    return (struct module_key){.kind = module->kind, .path = is_known_by_path ? path : ""};
 }
 
 static uint32_t add_module(struct context_tree *tree, const struct spool_module *from,
                            const char *path)
 {
-    g_autofree char *key = module_key(from, path);
-    uint32_t row = GPOINTER_TO_UINT(g_hash_table_lookup(tree->module_rows, key));
+    struct module_key key = module_key(from, path);
+    uint32_t row = GPOINTER_TO_UINT(g_hash_table_lookup(tree->module_rows, &key));
     if (!row) {
         struct tree_module *added = g_new(struct tree_module, 1);
         *added = (struct tree_module){
@@ -105,8 +126,10 @@ static uint32_t add_module(struct context_tree *tree, const struct spool_module 
             .sites = g_array_new(false, false, sizeof(struct sampled_site)),
         };
         g_ptr_array_add(tree->modules, added);
+        g_ptr_array_add(added->paths, g_strdup(path));
+        key = module_key(from, added->paths->pdata[0]);
         row = tree->modules->len;
-        g_hash_table_insert(tree->module_rows, g_steal_pointer(&key), GUINT_TO_POINTER(row));
+        g_hash_table_insert(tree->module_rows, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(row));
     }
     GPtrArray *paths = ((struct tree_module *)tree->modules->pdata[row - 1])->paths;
     if (paths->len < MOST_PATHS &&
