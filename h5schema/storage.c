@@ -1,13 +1,33 @@
 #include "h5schema/storage.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
+static herr_t find_errno(unsigned depth G_GNUC_UNUSED, const H5E_error2_t *entry, void *number)
+{
+    const char *label = entry->desc ? g_strrstr(entry->desc, ", errno = ") : NULL;
+    if (label)
+        *(int *)number = (int)strtol(label + strlen(", errno = "), NULL, 10);
+    return 0;
+}
+
+/* HDF5 keeps a system call's errno only in the text of a message. While it makes that text it looks
+ * up the time zone, which may change errno itself. */
+static herr_t restore_errno(hid_t stack, void *data G_GNUC_UNUSED)
+{
+    int number = 0;
+    H5Ewalk2(stack, H5E_WALK_DOWNWARD, find_errno, &number);
+    errno = number;
+    return 0;
+}
+
 void storage_start(void)
 {
     H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, restore_errno, NULL);
 }
 
 void storage_release(const hid_t *id)

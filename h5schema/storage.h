@@ -21,7 +21,7 @@ struct superblock {
 } __attribute__((packed));
 
 /* Call this before any other use of HDF5, so that the library prints nothing and runs nothing at
- * exit. */
+ * exit. From then on, a call that fails sets errno to the system's reason, or else to 0. */
 void storage_start(void);
 
 /* For `HDF5_ID name = ...`: closes any kind of identifier at the end of its scope. */

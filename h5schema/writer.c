@@ -20,7 +20,7 @@ struct file_writer {
     size_t rows_done, row_total; /* of all tables */
 };
 
-/* Call it straight after the failure: HDF5 leaves the cause in errno. */
+/* Call it straight after the failure, while errno has the cause. */
 static int explain_failure(struct error *error)
 {
     return error_set(error, "%s", errno ? g_strerror(errno) : "HDF5 failed to lay it out");
@@ -32,7 +32,6 @@ static int write_chunk(void *data, const struct packed_chunk *chunk, struct erro
     hsize_t first = chunk->first_row;
     progress_update(&writer->progress, "Writing the experiment", writer->rows_done + first,
                     writer->row_total);
-    errno = 0;
     if (H5Dwrite_chunk(writer->dataset, H5P_DEFAULT, 0, &first, chunk->size, chunk->bytes) < 0)
         return explain_failure(error);
     return 0;
@@ -91,7 +90,6 @@ static hid_t create_file(const char *path)
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
     H5Pset_fapl_sec2(access);
     H5Pset_file_locking(access, false, true);
-    errno = 0;
     return H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
 }
 

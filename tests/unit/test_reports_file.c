@@ -197,6 +197,7 @@ static void a_failed_write_names_its_cause_and_leaves_nothing(void **state G_GNU
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     signal(SIGXFSZ, SIG_IGN);
+    g_setenv("TZ", "XYZ-1", true); /* HDF5 looks for a file of that name, which sets errno */
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, limit.rlim_max});
     int result = experiment_write(experiment, path, &error);
     setrlimit(RLIMIT_FSIZE, &limit);
