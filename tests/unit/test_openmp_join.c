@@ -16,7 +16,7 @@ enum {
     LEAVES = 12,
     THREADS = 4,
     TICKS = 500,
-    FEW_PROCESSES = 60,   /* these are joined in the experiment itself */
+    FEW_PROCESSES = 200,  /* these are joined in the experiment itself */
     MANY_PROCESSES = 450, /* and these in batches, each in a draft of it */
 };
 
@@ -48,8 +48,8 @@ static void add_functions(struct experiment *experiment)
         [GOMP_PARALLEL] = {"GOMP_parallel", CATEGORY_OMP},
         [START_THREAD] = {"start_thread", CATEGORY_PTHREAD},
         [GOMP_THREAD_START] = {"gomp_thread_start", CATEGORY_OMP},
-        [OUTER_BODY] = {"solve (OpenMP region 1)"},
-        [INNER_BODY] = {"nest (OpenMP region 1)"},
+        [OUTER_BODY] = {"solve (OpenMP region 1)", CATEGORY_BINARY},
+        [INNER_BODY] = {"nest (OpenMP region 1)", CATEGORY_BINARY},
     };
     for (uint32_t i = 0; i < FUNCTIONS; i++) {
         struct function function = {.category = known[i].category,
@@ -68,12 +68,16 @@ static uint32_t add_context(struct experiment *experiment, uint32_t parent, uint
            1;
 }
 
-static struct region_contexts add_region(struct experiment *experiment, uint32_t runtime)
+/* Only workers start the inner region, so that the join has to add the contexts of those calls. */
+static struct region_contexts add_region(struct experiment *experiment, uint32_t runtime,
+                                         bool nests)
 {
-    struct region_contexts contexts = {.of[LEAVES] = runtime};
+    struct region_contexts contexts = {.of[LEAVES] = runtime, .of[LEAVES + 1] = runtime};
     uint32_t body = add_context(experiment, runtime, OUTER_BODY);
     for (uint32_t i = 0; i < LEAVES; i++)
         contexts.of[i] = add_context(experiment, body, FIRST_LEAF + i);
+    if (!nests)
+        return contexts;
     uint32_t nesting = add_context(experiment, body, NESTING);
     contexts.of[LEAVES + 1] =
         add_context(experiment, add_context(experiment, nesting, GOMP_PARALLEL), INNER_BODY);
@@ -122,11 +126,11 @@ static struct experiment *joined_job(uint32_t processes)
     uint32_t root = add_context(experiment, NO_ROW, MAIN);
     for (uint32_t i = 0; i < CALLERS; i++) {
         uint32_t caller = add_context(experiment, root, FIRST_CALLER + i);
-        starters[i] = add_region(experiment, add_context(experiment, caller, GOMP_PARALLEL));
+        starters[i] = add_region(experiment, add_context(experiment, caller, GOMP_PARALLEL), false);
     }
     root = add_context(experiment, NO_ROW, START_THREAD);
     uint32_t pool = add_context(experiment, root, GOMP_THREAD_START);
-    struct region_contexts worker = add_region(experiment, pool), nested_worker = worker;
+    struct region_contexts worker = add_region(experiment, pool, true), nested_worker = worker;
     nested_worker.of[0] = add_context(experiment, pool, INNER_BODY);
 
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -154,25 +158,40 @@ static struct experiment *joined_on_one_processor(uint32_t processes)
     return experiment;
 }
 
-static void assert_table_starts_with(const struct experiment *whole, const struct experiment *start,
-                                     enum experiment_table table)
+static void assert_same_table(const struct experiment *a, const struct experiment *b,
+                              enum experiment_table table)
 {
     struct error error;
-    uint64_t count = experiment_merged_rows(start, table);
-    assert_in_range(count, 1, experiment_merged_rows(whole, table));
-    assert_int_equal(memcmp(experiment_fetch(whole, table, 0, count, &error),
-                            experiment_fetch(start, table, 0, count, &error),
-                            count * g_array_get_element_size(experiment_array(whole, table))),
+    uint64_t count = experiment_merged_rows(a, table);
+    assert_true(count > 0);
+    assert_int_equal(count, experiment_merged_rows(b, table));
+    assert_int_equal(memcmp(experiment_fetch(a, table, 0, count, &error),
+                            experiment_fetch(b, table, 0, count, &error),
+                            count * g_array_get_element_size(experiment_array(a, table))),
                      0);
 }
 
-static void assert_starts_with(const struct experiment *whole, const struct experiment *start)
+static uint64_t hash_chain(const struct experiment *experiment, uint32_t context)
 {
-    static const enum experiment_table tables[] = {EXPERIMENT_CONTEXTS, EXPERIMENT_COUNTS,
-                                                   EXPERIMENT_TICKS, EXPERIMENT_OPENMP_CONTEXTS,
-                                                   EXPERIMENT_OPENMP_WORKERS};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        assert_table_starts_with(whole, start, tables[i]);
+    uint64_t hash = 1;
+    for (; context != NO_ROW; context = ROW(experiment->contexts, context, context)->parent)
+        hash = (hash + context_location(experiment, context)->function) * 0x9e3779b97f4a7c15;
+    return hash;
+}
+
+/* It does not depend on how the contexts are numbered. */
+static uint64_t hash_thread(const struct experiment *experiment, uint32_t row)
+{
+    struct error error;
+    const struct thread *thread = ROW(experiment->threads, thread, row);
+    const struct count *counts = experiment_counts(experiment, thread, &error);
+    const struct tick *ticks = experiment_ticks(experiment, thread, &error);
+    uint64_t hash = thread->inferred_chains;
+    for (uint32_t i = 0; i < thread->count_rows; i++)
+        hash += counts[i].value * hash_chain(experiment, counts[i].context);
+    for (uint32_t i = 0; i < thread->tick_rows; i++)
+        hash = hash * 31 + hash_chain(experiment, ticks[i].context);
+    return hash;
 }
 
 static int set_up(void **state)
@@ -189,17 +208,20 @@ static int tear_down(void **state)
 
 static void one_thread_and_several_give_the_same_tables(void **state)
 {
+    static const enum experiment_table tables[] = {
+        EXPERIMENT_CONTEXTS,        EXPERIMENT_COUNTS,         EXPERIMENT_TICKS,
+        EXPERIMENT_OPENMP_CONTEXTS, EXPERIMENT_OPENMP_REGIONS, EXPERIMENT_OPENMP_WORKERS};
     struct experiment *alone = joined_on_one_processor(MANY_PROCESSES);
-    assert_starts_with(*state, alone);
-    assert_starts_with(alone, *state);
-    assert_table_starts_with(*state, alone, EXPERIMENT_OPENMP_REGIONS);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        assert_same_table(*state, alone, tables[i]);
     experiment_destroy(alone);
 }
 
-static void drafts_change_nothing(void **state)
+static void drafts_change_no_call_chain(void **state)
 {
     struct experiment *few = joined_job(FEW_PROCESSES);
-    assert_starts_with(*state, few);
+    for (guint row = 0; row < few->threads->len; row++)
+        assert_int_equal(hash_thread(*state, row), hash_thread(few, row));
     experiment_destroy(few);
 }
 
@@ -240,7 +262,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_thread_and_several_give_the_same_tables),
-        cmocka_unit_test(drafts_change_nothing),
+        cmocka_unit_test(drafts_change_no_call_chain),
         cmocka_unit_test(work_goes_to_the_caller_of_its_moment_and_no_sample_is_lost),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
