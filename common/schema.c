@@ -99,6 +99,15 @@ int schema_check_text(const char *text, size_t size, struct error *error)
     return 0;
 }
 
+void schema_renumber(const struct schema_column *column, char *rows, size_t row_size, size_t count,
+                     const uint32_t *new_rows)
+{
+    for (size_t row = 0; row < count; row++) {
+        uint32_t *cell = (uint32_t *)(rows + row * row_size + column->offset);
+        *cell = *cell == SCHEMA_NO_ROW ? SCHEMA_NO_ROW : new_rows[*cell];
+    }
+}
+
 void schema_fill_default(const struct schema_column *column, char *rows, size_t row_size,
                          size_t count)
 {

@@ -70,6 +70,11 @@ int schema_check_rows(const struct schema_table *tables, unsigned table, const c
 /* Checks the content of the text table, so that any offset within it is a terminated string. */
 int schema_check_text(const char *text, size_t size, struct error *error);
 
+/* Replaces each index N in a 32-bit column of `count` rows with `new_rows[N]`, unless it is none.
+ */
+void schema_renumber(const struct schema_column *column, char *rows, size_t row_size, size_t count,
+                     const uint32_t *new_rows);
+
 /* Gives the column its default value in `count` zeroed rows. */
 void schema_fill_default(const struct schema_column *column, char *rows, size_t row_size,
                          size_t count);

@@ -17,7 +17,7 @@ enum {
     /* Four codes fit into a word beside the bits of an unfinished byte. */
     MAX_CODE_BITS = 14,
 
-    NOISE_BITS = 7, /* a byte */
+    NOISE_BITS = 7, /* a block whose codes take this many for each byte is noise */
     MAX_BLOCK_OVERHEAD = 192,
 };
 
@@ -164,7 +164,8 @@ static uint64_t word_at(const uint8_t *bytes)
     return word;
 }
 
-/* Finds the runs that hold two whole words of our steps, and ends the list with an empty run. */
+/* Looks at two words at a time, and so finds only the runs that fill such a step. Ends the list
+ * with an empty run. */
 static void find_runs(const uint8_t *bytes, size_t size, GArray *runs)
 {
     enum {

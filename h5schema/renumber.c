@@ -2,15 +2,6 @@
 
 #include "h5schema/schema.h"
 
-static void renumber(GArray *rows, const struct schema_column *column, const uint32_t *new_rows)
-{
-    size_t row_size = g_array_get_element_size(rows);
-    for (guint i = 0; i < rows->len; i++) {
-        uint32_t *cell = (uint32_t *)(rows->data + i * row_size + column->offset);
-        *cell = *cell == NO_ROW ? NO_ROW : new_rows[*cell];
-    }
-}
-
 void experiment_reorder(struct experiment *experiment, enum experiment_table table,
                         const uint32_t *order)
 {
@@ -23,11 +14,13 @@ void experiment_reorder(struct experiment *experiment, enum experiment_table tab
         new_rows[order[i]] = i;
     }
     for (unsigned other = EXPERIMENT_RUN + 1; other < EXPERIMENT_TABLE_COUNT; other++) {
+        GArray *referring = experiment_array(experiment, other);
         for (unsigned i = 0; i < schema[other].column_count; i++) {
             const struct schema_column *column = &schema[other].columns[i];
             if (column->target == table &&
                 (column->rule == RULE_ROW || column->rule == RULE_OPTIONAL_ROW))
-                renumber(experiment_array(experiment, other), column, new_rows);
+                schema_renumber(column, referring->data, schema[other].row_size, referring->len,
+                                new_rows);
         }
     }
 }

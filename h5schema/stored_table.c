@@ -186,7 +186,7 @@ void chunk_buffers_destroy(struct chunk_buffers *buffers)
     g_free(buffers);
 }
 
-/* The other builds keep their settings for each thread. */
+/* A thread-safe build of HDF5 keeps its settings for each thread, so they are made again here. */
 static GMutexLocker *enter_library(void)
 {
     GMutexLocker *locker = g_mutex_locker_new(&library_mutex);

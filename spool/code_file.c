@@ -2,6 +2,7 @@
  * atomic on every file system, which is why nodes do not share a file. */
 #include "spool/code_file.h"
 
+#include "common/whole_io.h"
 #include "spool/block_file.h"
 
 #include <errno.h>
@@ -220,7 +221,7 @@ void code_writer_refresh(struct code_writer *writer)
         return;
     size_t size = (size_t)(status.st_size - writer->known_size);
     g_autofree void *bytes = g_malloc(size);
-    ssize_t got = pread(writer->descriptor, bytes, size, writer->known_size);
+    ssize_t got = whole_read(writer->descriptor, bytes, size, (uint64_t)writer->known_size);
     if (got > 0)
         writer->known_size += (off_t)visit_blocks(bytes, (size_t)got, note_written, writer);
 }

@@ -1,6 +1,7 @@
 #include "spool/file_copy.h"
 
 #include "common/clock.h"
+#include "common/whole_io.h"
 #include "spool/code_file.h"
 
 #include <fcntl.h>
@@ -42,8 +43,8 @@ static bool copy_content(int to, int from, const struct stat *status, uint64_t d
         return false;
     g_autofree char *piece = g_malloc(PIECE_SIZE);
     for (off_t done = 0; done < status->st_size;) {
-        ssize_t size = pread(from, piece, PIECE_SIZE, done);
-        if (size <= 0 || write(to, piece, (size_t)size) != size ||
+        ssize_t size = whole_read(from, piece, PIECE_SIZE, (uint64_t)done);
+        if (size <= 0 || whole_write(to, piece, (size_t)size, (uint64_t)done) < 0 ||
             clock_ns(CLOCK_MONOTONIC) > deadline_ns)
             return false;
         done += size;
@@ -56,7 +57,7 @@ bool file_copy_write(const char *path, int descriptor, const struct stat *status
                      uint64_t deadline_ns)
 {
     g_autofree char *draft = g_strconcat(path, ".tmp", NULL);
-    /* The original may be closed to others. */
+    /* Only we may read the copy, because others may not be allowed to read the original. */
     int copy = access(path, F_OK) == 0
                    ? -1
                    : open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);

@@ -68,23 +68,14 @@ static uint32_t module_number(struct node_contexts *contexts, const struct spool
     return GPOINTER_TO_UINT(g_hash_table_lookup(contexts->modules, &module->id));
 }
 
-static void renumber_column(GArray *table, const struct schema_column *column,
-                            const uint32_t *numbers)
-{
-    size_t row_size = g_array_get_element_size(table);
-    for (guint row = 0; row < table->len; row++) {
-        uint32_t *cell = (uint32_t *)(table->data + row * row_size + column->offset);
-        *cell = *cell == SPOOL_NONE ? SPOOL_NONE : numbers[*cell];
-    }
-}
-
 static void renumber_references(struct spool_task *task, const uint32_t *numbers)
 {
     for (int table = 0; table < SPOOL_TABLE_COUNT; table++) {
         for (unsigned i = 0; i < task_schema[table].column_count; i++) {
             const struct schema_column *column = &task_schema[table].columns[i];
             if (column->target == SPOOL_CONTEXTS)
-                renumber_column(task->tables[table], column, numbers);
+                schema_renumber(column, task->tables[table]->data, task_schema[table].row_size,
+                                task->tables[table]->len, numbers);
         }
     }
 }

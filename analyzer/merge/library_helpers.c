@@ -1,6 +1,7 @@
 #include "analyzer/merge/library_helpers.h"
 
 #include "analyzer/code/symbols/category.h"
+#include "analyzer/code/symbols/debug_files.h"
 #include "binary/symbol_table.h"
 #include "common/libraries.h"
 
@@ -52,10 +53,8 @@ static struct elf_file *open_module(const struct experiment *experiment,
     struct elf_file *file = elf_file_open(experiment_text(experiment, module->path), &ignored);
     if (!file)
         return NULL;
-    g_autoptr(GString) id = g_string_new("");
-    for (unsigned i = 0; i < elf_file_id(file)->size; i++)
-        g_string_append_printf(id, "%02x", elf_file_id(file)->bytes[i]);
-    if (!g_str_equal(elf_file_id(file)->is_build_id ? id->str : "",
+    g_autofree char *id = module_id_text(elf_file_id(file));
+    if (!g_str_equal(elf_file_id(file)->is_build_id ? id : "",
                      experiment_text(experiment, module->build_id)))
         g_clear_pointer(&file, elf_file_close);
     return file;
@@ -95,7 +94,8 @@ static void classify_by_neighbours(struct experiment *experiment, uint32_t index
     elf_file_close(file);
 }
 
-/* Some processors' versions of matmul lie apart from its entries, and show by their arithmetic. */
+/* The versions of matmul for some processors do not lie next to its entries. They are recognised
+ * by their packed arithmetic. */
 static void classify_by_arithmetic(struct experiment *experiment, uint32_t module)
 {
     for (guint i = 0; i < experiment->loops->len; i++) {

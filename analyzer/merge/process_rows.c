@@ -1,10 +1,9 @@
 #include "analyzer/merge/process_rows.h"
 
+#include "common/clock.h"
 #include "common/code_encoding.h"
 #include "common/order.h"
 #include "h5schema/renumber.h"
-
-#define NS_PER_MS 1000000
 
 void process_rows_init(struct process_rows *rows, struct experiment *experiment)
 {

@@ -95,7 +95,7 @@ static int open_file(void *data, unsigned slot, struct error *error G_GNUC_UNUSE
 static unsigned add_premerged_tasks(const struct reading *reading, struct file_ahead *file,
                                     const char *path)
 {
-    struct error ignored; /* the journal's task is refused too */
+    struct error ignored; /* a refused task is read again from its journal, and reported then */
     unsigned done = 0;
     for (; file->count > 0; unpack_tasks(file, 0))
         for (guint i = 0; i < file->count; i++, done++)

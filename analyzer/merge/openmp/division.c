@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* A short fork is taken not to run at this many ticks from any of its own. */
+/* A tick is not given to a short fork whose own ticks are this many further away than another's. */
 #define MOST_DISTANCE 200.0
 
 /* A tick is compared with at most this many forks, which bounds the cost of the merge. */
@@ -48,9 +48,9 @@ void division_settle(struct division *division, double draw)
         division_split(division, MOST_FORKS_FOR_TICKS, false, draw, division->drawn);
 }
 
-/* A worker may run code in a fork that its starter never runs there, but then the starter waits for
- * it. Otherwise the ticks only seem to span the moment, because they keep step with short regions.
- */
+/* Returns a fork in which the starter was seen both before and after that moment, or NULL. A fork
+ * that the worker's code does not point to counts only if the starter was waiting in it. Otherwise
+ * the two ticks probably hit different runs of a short region. */
 static struct fork *spanning_fork(const struct division *division, uint32_t time_ms)
 {
     for (guint i = 0; i < division->possible->len; i++) {

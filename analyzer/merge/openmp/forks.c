@@ -1,6 +1,7 @@
 #include "analyzer/merge/openmp/forks.h"
 
 #include "common/clock.h"
+#include "common/order.h"
 
 #include <math.h>
 
@@ -121,8 +122,7 @@ static inline struct context_facts *facts_of(struct forks *forks, uint32_t conte
 
 static uint32_t region_of(const struct forks *forks, const struct fork *fork)
 {
-    return forks->sampled->calls[ROW(forks->experiment->contexts, context, fork->context)->location]
-        .region;
+    return forks->sampled->calls[context_location_row(forks->experiment, fork->context)].region;
 }
 
 static struct fork *find_fork(struct forks *forks, uint32_t context, uint32_t level)
@@ -218,7 +218,7 @@ static struct fork *own_fork(struct forks *forks, uint32_t call, const struct fo
     return fork;
 }
 
-/* A fork comes after the one that its thread served. */
+/* Each fork is listed after the one that its thread served, so that one has been moved already. */
 void forks_move(GPtrArray *list, struct joined_chains *joined)
 {
     for (guint i = 1; i < list->len; i++) {
@@ -270,7 +270,7 @@ static bool is_within(const struct forks *forks, uint32_t context, uint32_t call
 static int by_time(const void *first, const void *second)
 {
     const struct moment *a = first, *b = second;
-    return (a->time_ms > b->time_ms) - (a->time_ms < b->time_ms);
+    return smaller_first(a->time_ms, b->time_ms);
 }
 
 static void add_tick(struct forks *forks, const struct tick *tick, const struct tick *next,
@@ -311,8 +311,9 @@ void forks_add_ticks(struct forks *forks, const struct thread *thread, const str
     }
     if (!has_forked)
         return;
-    /* A thread that sleeps more often than it is sampled does not wait from one tick to the next,
-     * though it seems to when its regions keep step with the clock. */
+    /* If a thread sleeps more often than it is sampled, its waits are shorter than the time between
+     * two ticks. Successive ticks may still all fall into waits, when its regions recur at the
+     * clock's rate. */
     bool has_long_waits = thread->switches <= thread->samples;
     double spacing_ms = MAX(thread_tick_ns(thread) / NS_PER_MS, 1);
     for (const struct tick *tick = ticks; tick < end; tick++) {

@@ -53,11 +53,6 @@ struct joined_chains *joined_chains_create(struct experiment *experiment,
     return joined;
 }
 
-static uint32_t location_of(const struct joined_chains *joined, uint32_t context)
-{
-    return ROW(joined->experiment->contexts, context, context)->location;
-}
-
 static uint32_t child(struct joined_chains *joined, uint32_t parent, uint32_t location)
 {
     uint32_t row = pair_table_find(joined->children, pair(parent, location));
@@ -105,14 +100,14 @@ static uint32_t copy_runtime(struct joined_chains *joined, uint32_t context, uin
     if (context == NO_ROW || !joined->sampled->of[context].is_runtime)
         return onto;
     return child(joined, copy_runtime(joined, context_parent(joined->experiment, context), onto),
-                 location_of(joined, context));
+                 context_location_row(joined->experiment, context));
 }
 
 /* The context beneath which `function` runs in a fork's region. For anything but the region's own
  * body, that is a frame of the body. */
 static uint32_t within_region(struct joined_chains *joined, uint32_t fork, uint32_t function)
 {
-    uint32_t call = location_of(joined, fork);
+    uint32_t call = context_location_row(joined->experiment, fork);
     uint32_t region = joined->sampled->calls[call].region;
     uint32_t caller = copy_runtime(joined, joined->sampled->body_callers[call], fork);
     if (region == NO_ROW || region == function)
@@ -141,8 +136,9 @@ static uint32_t place_frame(struct joined_chains *joined, uint32_t context, uint
         parent = within_region(joined, place_frame(joined, chain->fork, fork), function);
     else
         parent = place_frame(joined, context_parent(joined->experiment, context), fork);
-    return pair_table_keep(joined->frames, pair(context, fork),
-                           child(joined, parent, location_of(joined, context)));
+    return pair_table_keep(
+        joined->frames, pair(context, fork),
+        child(joined, parent, context_location_row(joined->experiment, context)));
 }
 
 static uint32_t find_place(struct joined_chains *joined, uint32_t context, uint32_t fork)

@@ -4,7 +4,8 @@
 #include "analyzer/query/categories.h"
 #include "common/patterns.h"
 
-/* This many calls from an entry tell apart the uses of a region that runs what it is handed. */
+/* One region may run whatever function it is passed. The first this many calls beneath its entry
+ * tell such uses apart. */
 enum {
     PATH_DEPTH = 4
 };
@@ -12,11 +13,6 @@ enum {
 static const char *function_name(const struct experiment *experiment, uint32_t context)
 {
     return experiment_text(experiment, context_function(experiment, context)->name);
-}
-
-static uint32_t location_of(const struct experiment *experiment, uint32_t context)
-{
-    return ROW(experiment->contexts, context, context)->location;
 }
 
 /* Whether that frame of the runtime runs regions rather than tasks. In a worker of GCC's runtime it
@@ -86,8 +82,9 @@ static void find_boundaries(struct sampled_chains *chains, const struct experime
     }
 }
 
-/* A function may end in a jump to the runtime, and then its caller's code does not tell what for.
- * The runtime's first frame does, by its name or by what other callers come there for. */
+/* Finds what each call into the runtime is for. Where a function ends in a jump to the runtime, its
+ * caller's code does not show that. The name of the runtime's first frame then decides, unless
+ * other callers are known to take a lock through the same function. */
 static void find_calls(struct sampled_chains *chains, const struct experiment *experiment,
                        const enum runtime_call_kind *kinds)
 {
@@ -98,7 +95,7 @@ static void find_calls(struct sampled_chains *chains, const struct experiment *e
         if (chain->is_runtime && chain->caller != NO_ROW &&
             chain->caller == context_parent(experiment, i) &&
             context_function(experiment, chain->caller)->kind != FUNCTION_TRUNCATED) {
-            calls_runtime[location_of(experiment, chain->caller)] = true;
+            calls_runtime[context_location_row(experiment, chain->caller)] = true;
             g_array_append_val(first_frames, i);
         }
     }
@@ -109,7 +106,7 @@ static void find_calls(struct sampled_chains *chains, const struct experiment *e
             uint32_t frame = g_array_index(first_frames, uint32_t, i);
             uint32_t function = context_location(experiment, frame)->function;
             struct runtime_call *call =
-                &chains->calls[location_of(experiment, chains->of[frame].caller)];
+                &chains->calls[context_location_row(experiment, chains->of[frame].caller)];
             takes_lock[function] |= call->kind == RUNTIME_CALL_LOCK;
             if (call->kind == RUNTIME_CALL_UNKNOWN)
                 call->kind = takes_lock[function] ? RUNTIME_CALL_LOCK : kinds[function];
@@ -121,7 +118,7 @@ static void note_entry(struct sampled_chains *chains, const struct experiment *e
                        uint32_t entry)
 {
     uint32_t parent = context_parent(experiment, entry);
-    uint32_t fork = location_of(experiment, chains->of[entry].caller);
+    uint32_t fork = context_location_row(experiment, chains->of[entry].caller);
     if (chains->body_callers[fork] == NO_ROW)
         chains->body_callers[fork] = parent;
     if (chains->calls[fork].region == NO_ROW &&
@@ -141,7 +138,7 @@ static void find_forks(struct sampled_chains *chains, const struct experiment *e
         if (chain->is_runtime) {
             enum runtime_call_kind own = kinds[context_location(experiment, i)->function];
             chain->kind = chain->caller == parent
-                              ? chains->calls[location_of(experiment, parent)].kind
+                              ? chains->calls[context_location_row(experiment, parent)].kind
                               : chains->of[parent].kind;
             if (chain->caller == parent && chain->kind == RUNTIME_CALL_FORK)
                 chain->fork = parent;

@@ -39,6 +39,11 @@ static inline uint32_t context_parent(const struct experiment *experiment, uint3
     return ROW(experiment->contexts, context, context)->parent;
 }
 
+static inline uint32_t context_location_row(const struct experiment *experiment, uint32_t context)
+{
+    return ROW(experiment->contexts, context, context)->location;
+}
+
 /* Whether a worker is outside the body of any region or task there. */
 static inline bool sampled_chain_is_idle(const struct sampled_chain *chain)
 {

@@ -6,7 +6,7 @@
 
 enum {
     BATCH_ROWS = 100 * 1000, /* of counts and ticks */
-    FEWEST_BATCHES = 8,      /* for which other threads are worth their drafts */
+    FEWEST_BATCHES = 8,      /* with fewer, copying tables for other threads does not pay */
 };
 
 /* Some successive processes. */
@@ -47,7 +47,8 @@ static bool uses_openmp(const struct experiment *experiment)
     return false;
 }
 
-/* A view with its own copies of the tables that joined chains add to. */
+/* A draft is a view with its own copies of the tables that joined chains add to. Another thread can
+ * join chains in it, and only its choice of forks is kept. */
 static struct experiment *open_draft(const struct experiment *experiment)
 {
     struct experiment *draft = experiment_open_view(experiment);

@@ -1,6 +1,7 @@
 /* Carries the tables of memory, files and GPUs to the experiment. */
 #include "analyzer/merge/step.h"
 #include "common/clock.h"
+#include "common/order.h"
 
 struct resource_merge {
     struct experiment *experiment;
@@ -131,10 +132,10 @@ static void add_task(void *state, const struct merged_task *task)
     add_memory_and_files(state, task);
 }
 
+/* The first member of each of these tables' rows is its process. */
 static int by_process(const void *first, const void *second)
 {
-    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-    return (a > b) - (a < b);
+    return smaller_first(*(const uint32_t *)first, *(const uint32_t *)second);
 }
 
 /* What the task did after the collector's last reading counts as its first process's. */
