@@ -15,7 +15,9 @@ struct known_place {
 };
 
 enum {
-    KNOWN_PLACE_BITS = 16
+    KNOWN_PLACE_BITS = 16,
+    KNOWN_PLACE_PROBES = 4,
+    PROBE_STEP = 40503, /* far, because successive contexts fill successive entries */
 };
 
 /* The first four tables lead from a pair of numbers to a row. */
@@ -173,10 +175,16 @@ static uint32_t find_place(struct joined_chains *joined, uint32_t context, uint3
 uint32_t joined_chains_place(struct joined_chains *joined, uint32_t context, uint32_t fork)
 {
     /* The stored context is one too high, so that a zeroed entry matches nothing. */
-    struct known_place *known =
-        &joined->known_places[(context + fork * 2654435761U) % (1U << KNOWN_PLACE_BITS)];
-    if (known->context != context + 1 || known->fork != fork)
-        *known = (struct known_place){context + 1, fork, find_place(joined, context, fork)};
+    struct known_place *known = NULL;
+    uint32_t hash = context + fork * 2654435761U;
+    for (int probe = 0; probe < KNOWN_PLACE_PROBES; probe++, hash += PROBE_STEP) {
+        known = &joined->known_places[hash % (1U << KNOWN_PLACE_BITS)];
+        if (known->context == context + 1 && known->fork == fork)
+            return known->place;
+        if (known->context == 0)
+            break;
+    }
+    *known = (struct known_place){context + 1, fork, find_place(joined, context, fork)};
     return known->place;
 }
 
