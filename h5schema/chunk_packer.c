@@ -7,7 +7,7 @@
 #include <libdeflate.h>
 
 enum {
-    FAST_DEFLATE_LEVEL = 1,
+    FAST_DEFLATE_LEVEL = 2, /* level 1 is slower on the long runs of a shuffled chunk */
     FAST_DEFLATE_ROWS = 4 * 1000 * 1000, /* with more counts and ticks, speed outweighs size */
 };
 

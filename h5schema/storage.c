@@ -88,22 +88,28 @@ bool storage_read_attribute(hid_t file, const char *name, uint64_t *value)
            H5Aread(attribute, H5T_NATIVE_UINT64, value) >= 0;
 }
 
-/* The bits that any of the rows has set in that column. */
-static uint64_t used_bits(const struct schema_column *column, const char *rows, size_t row_size,
-                          size_t count)
+enum {
+    GROUP_ROWS = 64 /* compilers use vector instructions for a loop of a fixed length */
+};
+
+/* Copies the 32-bit words of one column into four planes, which hold zeros. */
+static void shuffle_words(const char *cells, size_t row_size, size_t count, uint8_t *planes,
+                          size_t plane_size)
 {
-    const char *cells = rows + column->offset;
-    uint64_t bits = 0;
-    if (column->size == sizeof(uint64_t)) {
-        for (size_t row = 0; row < count; row++)
-            bits |= *(const uint64_t *)(cells + row * row_size);
-    } else if (column->size == sizeof(uint32_t)) {
-        for (size_t row = 0; row < count; row++)
-            bits |= *(const uint32_t *)(cells + row * row_size);
-    } else {
-        bits = UINT8_MAX;
+    uint32_t words[GROUP_ROWS] = {0};
+    for (size_t first = 0; first < count; first += GROUP_ROWS) {
+        size_t rows = MIN(count - first, GROUP_ROWS);
+        uint32_t bits = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < rows; i++)
+            bits |= words[i] = *(const uint32_t *)(cells + (first + i) * row_size);
+        for (unsigned byte = 0; bits; byte++, bits >>= 8) {
+            uint8_t plane[GROUP_ROWS];
+            for (size_t i = 0; i < GROUP_ROWS; i++)
+                plane[i] = (uint8_t)(words[i] >> 8 * byte);
+            memcpy(planes + byte * plane_size + first, plane, rows);
+        }
     }
-    return bits;
 }
 
 void storage_shuffle(enum experiment_table table, const char *rows, size_t count, char *chunk,
@@ -111,16 +117,16 @@ void storage_shuffle(enum experiment_table table, const char *rows, size_t count
 {
     size_t row_size = schema[table].row_size;
     memset(chunk, 0, chunk_rows * storage_row_size(table));
+    if (row_size == 1) {
+        memcpy(chunk, rows, count);
+        return;
+    }
     for (unsigned i = 0; i < schema[table].column_count; i++) {
         const struct schema_column *column = &schema[table].columns[i];
-        uint64_t bits = used_bits(column, rows, row_size, count);
-        for (unsigned byte = 0; byte < column->size; byte++, bits >>= 8, chunk += chunk_rows) {
-            if ((uint8_t)bits == 0)
-                continue;
-            const char *source = rows + column->offset + byte;
-#pragma GCC unroll 8
-            for (size_t row = 0; row < count; row++)
-                chunk[row] = source[row * row_size];
+        for (unsigned byte = 0; byte < column->size; byte += sizeof(uint32_t)) {
+            shuffle_words(rows + column->offset + byte, row_size, count, (uint8_t *)chunk,
+                          chunk_rows);
+            chunk += sizeof(uint32_t) * chunk_rows;
         }
     }
 }
