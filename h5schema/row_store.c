@@ -10,10 +10,16 @@
 #include <sys/resource.h>
 #include <unistd.h>
 #include <xxhash.h>
+#include <zstd.h>
 
 enum {
     PAGE_BYTES = 128 * 1024, /* at most, before packing */
     MOST_WAITING_PAGES = 32,
+
+    /* Narrow rows are mostly noise, of which only the leading zeros can be saved. A wider row
+     * repeats much of an earlier one, and zstd is both quicker and tighter there. */
+    MOST_NARROW_ROW_BYTES = 64,
+    WIDE_ROW_LEVEL = -1,
 };
 
 /* A network file system may accept a write and drop it later, so a page has a checksum. */
@@ -47,6 +53,32 @@ struct row_store {
     uint8_t *packed; /* room for one page */
 };
 
+static size_t packed_page_bound(size_t row_size)
+{
+    return MAX(packed_rows_bound(PAGE_BYTES / row_size, row_size), ZSTD_compressBound(PAGE_BYTES));
+}
+
+/* Returns how much of the store's `packed` it has filled. */
+static size_t pack_page(const struct row_store *store, const GArray *rows)
+{
+    if (store->row_size <= MOST_NARROW_ROW_BYTES)
+        return packed_rows_write(store->packed, rows->data, rows->len, store->row_size);
+    size_t size = ZSTD_compress(store->packed, packed_page_bound(store->row_size), rows->data,
+                                rows->len * store->row_size, WIDE_ROW_LEVEL);
+    if (ZSTD_isError(size))
+        g_error("cannot compress: %s", ZSTD_getErrorName(size)); /* out of memory */
+    return size;
+}
+
+static void unpack_page(const struct row_store *store, struct cursor packed, char *rows,
+                        size_t count)
+{
+    if (store->row_size <= MOST_NARROW_ROW_BYTES)
+        packed_rows_read(&packed, rows, count, store->row_size);
+    else if (ZSTD_isError(ZSTD_decompress(rows, count * store->row_size, packed.at, packed.left)))
+        g_error("cannot decompress: out of memory");
+}
+
 /* Its data is never NULL. */
 static GArray *create_window(size_t row_size)
 {
@@ -63,7 +95,7 @@ struct row_store *row_store_create(size_t row_size, struct scratch *scratch)
         .pages = g_array_new(false, false, sizeof(struct page)),
         .descriptor = -1,
         .window = create_window(row_size),
-        .packed = g_malloc(packed_rows_bound(PAGE_BYTES / row_size, row_size)),
+        .packed = g_malloc(packed_page_bound(row_size)),
     };
     return store;
 }
@@ -121,8 +153,7 @@ static bool wants_file(const struct row_store *store)
 /* Empties `rows`. */
 static void add_page(struct row_store *store, GArray *rows)
 {
-    struct page page = {
-        .size = packed_rows_write(store->packed, rows->data, rows->len, store->row_size)};
+    struct page page = {.size = pack_page(store, rows)};
     if (wants_file(store) && !store->is_file_full)
         store->is_file_full = !write_page(store, &page);
     if (!wants_file(store) || store->is_file_full) {
@@ -200,7 +231,7 @@ static void extend_window(struct row_store *store)
     const struct page *page = &g_array_index(store->pages, struct page, first / store->page_rows);
     struct cursor packed = cursor_over(page->bytes ? page->bytes : store->packed, page->size);
     if (page->bytes || read_page(store, page))
-        packed_rows_read(&packed, rows, count, store->row_size);
+        unpack_page(store, packed, rows, count);
     else
         memset(rows, 0, count * store->row_size);
 }

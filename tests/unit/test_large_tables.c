@@ -158,6 +158,23 @@ static void a_store_reads_back_whether_or_not_its_file_can_be_written(void **sta
     check_store(folder, RLIM_INFINITY);
 }
 
+static void a_store_of_wide_rows_reads_back(void **state G_GNUC_UNUSED)
+{
+    enum {
+        COUNTS_PER_ROW = 12,
+        ROWS = STORED_ROWS / COUNTS_PER_ROW,
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    g_autofree struct count *counts = random_counts(random, STORED_ROWS);
+    struct scratch scratch = {.folder = (char *)g_get_tmp_dir(), .memory_bytes = 1};
+    struct row_store *store = row_store_create(COUNTS_PER_ROW * sizeof *counts, &scratch);
+    row_store_append(store, counts, ROWS);
+    assert_int_equal(memcmp(row_store_fetch(store, 0, ROWS), counts, STORED_ROWS * sizeof *counts),
+                     0);
+    assert_false(scratch.has_failed);
+    row_store_destroy(store);
+}
+
 static void rows_that_the_file_system_drops_are_an_error(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
@@ -226,6 +243,7 @@ int main(void)
         cmocka_unit_test(planes_inflate_to_what_they_were),
         cmocka_unit_test(sorted_counts_keep_each_sum),
         cmocka_unit_test(a_store_reads_back_whether_or_not_its_file_can_be_written),
+        cmocka_unit_test(a_store_of_wide_rows_reads_back),
         cmocka_unit_test(rows_that_the_file_system_drops_are_an_error),
         cmocka_unit_test(a_huge_table_is_written_in_order_unless_a_row_is_wild),
     };
