@@ -24,6 +24,7 @@ struct reading {
     struct nvml *nvml;
     GArray *pids, *gpus;
     bool has_network;
+    GArray *network_counters; /* NULL before the first reading */
     uint64_t network_bytes;
     uint64_t monotonic_ns;
 };
@@ -64,8 +65,12 @@ static void read_devices(struct job *job)
     struct reading *reading = (struct reading *)job;
     if (reading->nvml_folders)
         read_gpus(reading);
-    if (reading->has_network)
-        reading->has_network = network_bytes("/sys/class", &reading->network_bytes);
+    if (reading->has_network) {
+        if (!reading->network_counters)
+            reading->network_counters = network_find_counters("/sys/class");
+        reading->has_network = reading->network_counters->len > 0;
+        reading->network_bytes = network_bytes(reading->network_counters);
+    }
     reading->monotonic_ns = clock_ns(CLOCK_MONOTONIC);
 }
 

@@ -134,16 +134,16 @@ static void network_counts_each_byte_once(void **state G_GNUC_UNUSED)
         {"infiniband/mlx5_0/ports/1/counters/port_xmit_data", "1000"},
     };
     g_autofree char *root = g_dir_make_tmp(NULL, NULL);
-    uint64_t bytes;
-    assert_false(network_bytes(root, &bytes));
+    g_autoptr(GArray) none = network_find_counters(root);
+    assert_int_equal(none->len, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *path = g_build_filename(root, files[i][0], NULL);
         g_autofree char *folder = g_path_get_dirname(path);
         g_mkdir_with_parents(folder, 0700);
         assert_true(g_file_set_contents(path, files[i][1], -1, NULL));
     }
-    assert_true(network_bytes(root, &bytes));
-    assert_true(bytes == 4403);
+    g_autoptr(GArray) counters = network_find_counters(root);
+    assert_int_equal(network_bytes(counters), 4403);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *path = g_build_filename(root, files[i][0], NULL);
         while (strlen(path) >= strlen(root) && g_remove(path) == 0)
