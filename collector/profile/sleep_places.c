@@ -45,6 +45,14 @@ static int series_of(int index)
     return index < RAPID_SLEEPS ? POLLING_SLEEPS : RAPID_SLEEPS;
 }
 
+unsigned sleep_brief_series(unsigned length_class)
+{
+    if (length_class < WORKING_SLEEPS + BRIEF_LENGTHS)
+        return 0;
+    bool is_brief = length_class >= POLLING_SLEEPS && length_class < LONG_SLEEPS;
+    return is_brief ? 1 + (length_class - POLLING_SLEEPS) / BRIEF_LENGTHS : SLEEP_SERIES;
+}
+
 void sleep_places_deinit(struct sleep_places *places)
 {
     g_clear_pointer(&places->by_context, g_hash_table_unref);
@@ -77,7 +85,7 @@ static int pool_of(const struct sleep_places *places, const int64_t sleep_ns[SLE
                    int index)
 {
     bool is_prolonged =
-        index < series_of(index) + BRIEF_LENGTHS &&
+        sleep_brief_series((unsigned)index) < SLEEP_SERIES &&
         (double)places->weight_ns[index] > PROLONGED_WEIGHT_RATIO * (double)sleep_ns[index];
     return is_prolonged ? series_of(index) : index;
 }

@@ -23,6 +23,13 @@ enum {
 /* `awake_ns` is the time since the thread's last sleep, which took `last_length_ns`. */
 unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns, uint64_t last_length_ns);
 
+enum {
+    SLEEP_SERIES = 3
+};
+
+/* The number of a class's series if its sleeps are brief, or else SLEEP_SERIES. */
+unsigned sleep_brief_series(unsigned length_class);
+
 /* Starts zeroed. */
 struct sleep_places {
     GHashTable *by_context;

@@ -15,6 +15,7 @@ struct sample_step {
     uint64_t amount; /* a counter's events, or a trace's missed ticks */
     struct kernel_entry entry;
     struct located_call located;
+    uint32_t new_sleeps[SLEEP_SERIES + 1]; /* of a look */
     uint32_t counter;
     bool is_in_kernel, is_asleep, has_registers;
     uint64_t registers[SAMPLE_REGISTER_COUNT];
@@ -196,12 +197,40 @@ static bool locate_for_observer(const struct backlog_step *step, bool is_overdue
     return true;
 }
 
+/* Each sleep takes about the same time in the kernel, but looks mostly find the long ones. So the
+ * part of the brief ones goes to where such a sleep was last found, if that had the same cause. */
+static void explain_by_sleeps(const struct sample_step *taken, struct sleep_sighting found)
+{
+    struct thread_attribution *own = &taken->thread->attribution;
+    struct kernel_sighting rest = taken->entry.sighting;
+    double sleeps = 1;
+    for (unsigned series = 0; series <= SLEEP_SERIES; series++)
+        sleeps += taken->new_sleeps[series];
+    for (unsigned series = 0; series < SLEEP_SERIES; series++) {
+        struct sleep_sighting brief = own->brief_sleeps[series];
+        struct kernel_sighting part = taken->entry.sighting;
+        part.explained_ns =
+            (uint64_t)((double)part.explained_ns * taken->new_sleeps[series] / sleeps);
+        if (brief.has_cause && brief.cause == found.cause && part.explained_ns > 0) {
+            kernel_places_sighting(own->kernel, brief.cause, brief.context, part);
+            rest.explained_ns -= part.explained_ns;
+        }
+    }
+    kernel_places_sighting(own->kernel, found.cause, found.context, rest);
+}
+
 static bool count_look(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)
 {
     const struct sample_step *taken = step->arguments;
-    uint32_t context = taken->thread->attribution.sleep_context = find_context(step, 0);
-    if (context != SPOOL_NONE && taken->thread->attribution.kernel)
-        note_sighting(taken, context, taken->entry);
+    struct task *task = taken->task;
+    struct thread_attribution *own = &taken->thread->attribution;
+    own->sleep = (struct sleep_sighting){.context = find_context(step, 0)};
+    if (own->sleep.context == SPOOL_NONE || !own->kernel ||
+        source_facts(task->source)->samples_kernel)
+        return true;
+    own->sleep.cause = system_calls_cause(task->system_calls, &task->chain);
+    own->sleep.has_cause = true;
+    explain_by_sleeps(taken, own->sleep);
     return true;
 }
 
@@ -259,6 +288,8 @@ void attribute_sleep(struct task *task, struct thread *thread, const struct slee
         .entry.sighting = {.is_local = true, .explained_ns = look->explained_ns},
         .is_asleep = true,
         .registers = {[SAMPLE_REGISTER_SP] = look->sp, [SAMPLE_REGISTER_PC] = look->pc}};
+    memcpy(taken.new_sleeps, thread->times.new_sleeps, sizeof taken.new_sleeps);
+    memset(thread->times.new_sleeps, 0, sizeof taken.new_sleeps);
     backlog_add(task->backlog, (struct backlog_step){count_look, &taken, look->stack, sizeof taken,
                                                      look->stack_size});
 }
@@ -266,7 +297,11 @@ void attribute_sleep(struct task *task, struct thread *thread, const struct slee
 static bool count_sleep(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)
 {
     struct thread_step sleep = *(const struct thread_step *)step->arguments;
-    sleep.entry.context = sleep.thread->attribution.sleep_context;
+    struct thread_attribution *own = &sleep.thread->attribution;
+    unsigned series = sleep_brief_series(sleep.entry.sleep_class);
+    if (series < SLEEP_SERIES && own->sleep.has_cause)
+        own->brief_sleeps[series] = own->sleep;
+    sleep.entry.context = own->sleep.context;
     if (sleep.entry.context != SPOOL_NONE)
         entries_add(sleep.task, sleep.thread, &sleep.entry);
     return true;

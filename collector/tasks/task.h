@@ -54,12 +54,19 @@ struct process {
     GPtrArray *unsettled; /* its threads that have ended while it had no row; or NULL */
 };
 
+struct sleep_sighting {
+    uint32_t context;
+    bool has_cause;
+    enum kernel_cause cause;
+};
+
 /* Only the steps of the backlog use this part of a thread. What is a pointer starts as NULL. */
 struct thread_attribution {
     struct unwind_thread *unwind;
     GArray *last_chain;
     struct kernel_places *kernel;
-    uint32_t sleep_context; /* where it was last found asleep, or SPOOL_NONE */
+    struct sleep_sighting sleep;                      /* where it was last found asleep */
+    struct sleep_sighting brief_sleeps[SLEEP_SERIES]; /* likewise, by sleep_brief_series */
     GArray *entries;        /* of struct profile_entry: what was seen while it was young */
     GArray *trace;          /* of struct traced_sample */
     struct thread_row *row; /* where its entries go; NULL while it is young */

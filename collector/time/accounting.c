@@ -131,6 +131,7 @@ static void credit_sleep(struct accounting *accounting, struct thread_times *thr
     if (is_over) {
         thread->woken_ns = thread->since_ns;
         thread->last_sleep_ns = length_ns;
+        thread->new_sleeps[sleep_brief_series(length_class)]++;
     }
     if (thread->look_weight_ns == 0 || thread->look_ns > thread->since_ns)
         return;

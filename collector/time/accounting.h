@@ -33,6 +33,7 @@ struct thread_times {
     int64_t announced_system_ns; /* the part that the listener has heard of, as ticks */
     uint64_t unsampled_ns, blocked_ns, preempted_ns;
     int64_t sleep_ns[SLEEP_CLASSES]; /* the part of blocked_ns in sleeps that are over, or long */
+    uint32_t new_sleeps[SLEEP_SERIES + 1]; /* by sleep_brief_series, since a look last found it */
     uint64_t samples, lost_samples, switches, migrations;
 
     /* The present sleep, and how much of it the listener has heard of. */
