@@ -124,6 +124,7 @@ static const struct schema_column thread_columns[] = {
     NUMBER(thread, migrations),
     NUMBER(thread, joined_threads),
     NUMBER(thread, margin_ns),
+    NUMBER(thread, brief_sleep_ns),
     REAL(thread, sample_ns, REQUIRED),
     SPAN(thread, first_count, EXPERIMENT_COUNTS, REQUIRED),
     NUMBER(thread, count_rows, REQUIRED),

@@ -163,6 +163,7 @@ static void copy_thread(struct task_copy *copy, uint32_t row, uint32_t first_pro
         .migrations = from->migrations,
         .joined_threads = from->joined_threads,
         .margin_ns = from->margin_ns,
+        .brief_sleep_ns = from->brief_sleep_ns,
         .process = first_process + from->process,
         .tid = from->tid,
         .last_cpu = from->last_cpu,

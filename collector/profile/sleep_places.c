@@ -53,6 +53,14 @@ unsigned sleep_brief_series(unsigned length_class)
     return is_brief ? 1 + (length_class - POLLING_SLEEPS) / BRIEF_LENGTHS : SLEEP_SERIES;
 }
 
+int64_t sleep_brief_ns(const int64_t sleep_ns[SLEEP_CLASSES])
+{
+    int64_t sum_ns = 0;
+    for (unsigned index = 0; index < SLEEP_CLASSES; index++)
+        sum_ns += sleep_brief_series(index) < SLEEP_SERIES ? sleep_ns[index] : 0;
+    return sum_ns;
+}
+
 void sleep_places_deinit(struct sleep_places *places)
 {
     g_clear_pointer(&places->by_context, g_hash_table_unref);

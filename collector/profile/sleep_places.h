@@ -30,6 +30,9 @@ enum {
 /* The number of a class's series if its sleeps are brief, or else SLEEP_SERIES. */
 unsigned sleep_brief_series(unsigned length_class);
 
+/* The sum of the classes of brief sleeps. */
+int64_t sleep_brief_ns(const int64_t sleep_ns[SLEEP_CLASSES]);
+
 /* Starts zeroed. */
 struct sleep_places {
     GHashTable *by_context;

@@ -122,6 +122,7 @@ void thread_row_publish(struct thread_row *row, struct profile *profile, uint64_
     out->system_ns = (uint64_t)CLAMP(unplaced_ns, 0, cpu_ns - unsampled_ns);
     out->margin_ns = (uint64_t)CLAMP(all.margin_ns, 0, cpu_ns);
     out->blocked_ns = (uint64_t)all.blocked_ns;
+    out->brief_sleep_ns = (uint64_t)MIN(sleep_brief_ns(all.sleep_ns), all.blocked_ns);
     out->preempted_ns = (uint64_t)all.preempted_ns;
     out->lost_samples = (uint64_t)all.lost_samples;
     out->switches = (uint64_t)all.switches;

@@ -130,7 +130,7 @@ static int add_member(struct team *team, struct team_member member, struct error
             MAX(team->doubt_ns, MAX(misplaced_sleep_ns(thread), blocked_ns - placed_ns));
     team->most_preempted_share =
         MAX(team->most_preempted_share, (double)thread->preempted_ns / life_ns);
-    team->knows_sleep &= placed_ns + (placed_ns > 0 ? brief_sleep_ns(thread) : 0) >=
+    team->knows_sleep &= placed_ns + (placed_ns > 0 ? (double)thread->brief_sleep_ns : 0) >=
                              LEAST_PLACED_SLEEP_SHARE * blocked_ns ||
                          blocked_ns <= MOST_UNPLACED_SLEEP_SHARE * life_ns;
     g_array_append_val(team->members, member);

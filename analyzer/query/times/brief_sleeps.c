@@ -2,22 +2,14 @@
 
 #include <math.h>
 
-/* About this much of each sleep passes in waking up, when no look can find the thread's place. */
-#define WAKING_NS 50000.0
-
 /* Brief sleeps are divided among the collector's looks, which are this far apart. If they fill more
  * of a thread's life than this share, the looks disturb it too much to be a fair sample. */
 #define LOOK_INTERVAL_NS 30e6
-#define MOST_SAMPLED_BRIEF_SHARE 0.15
-
-double brief_sleep_ns(const struct thread *thread)
-{
-    return MIN((double)thread->blocked_ns, (double)thread->switches * WAKING_NS);
-}
+#define MOST_SAMPLED_BRIEF_SHARE 0.2
 
 double misplaced_sleep_ns(const struct thread *thread)
 {
-    double brief_ns = brief_sleep_ns(thread);
+    double brief_ns = (double)thread->brief_sleep_ns;
     double life_ns = (double)(thread->cpu_ns + thread->blocked_ns + thread->preempted_ns);
     return brief_ns > MOST_SAMPLED_BRIEF_SHARE * life_ns
                ? brief_ns
