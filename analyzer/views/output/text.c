@@ -111,10 +111,16 @@ static void print_dropped_columns(const GArray *wanted, const GArray *shown)
     g_autoptr(GString) names = g_string_new("");
     for (unsigned i = 0, next = 0; i < wanted->len; i++) {
         const struct column *column = g_array_index(wanted, struct shown_column, i).column;
-        if (next < shown->len && g_array_index(shown, struct shown_column, next).column == column)
+        if (next < shown->len && g_array_index(shown, struct shown_column, next).column == column) {
             next++;
-        else
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", column->heading);
+            continue;
+        }
+        g_string_append(names, names->len ? ", " : "");
+        /* A heading in lower case continues the one before it. */
+        if (i > 0 && g_ascii_islower(column->heading[0]))
+            g_string_append_printf(
+                names, "%s ", g_array_index(wanted, struct shown_column, i - 1).column->heading);
+        g_string_append(names, column->heading);
     }
     if (names->len > 0 && g_string_hash(names) != last_hash)
         text_print_paragraph(0, "No room for: %s (--format=csv has all)", names->str);
