@@ -54,10 +54,9 @@ static uint64_t count_rows_below(const struct schema_column *column, const char 
 {
     if (column->size != sizeof(uint32_t) || (column->rule != RULE_ROW && column->rule != RULE_ENUM))
         return 0;
-    const char *cells = rows + column->offset;
 #pragma GCC unroll 8
     for (uint64_t row = 0; row < count; row++)
-        if (*(const uint32_t *)(cells + row * row_size) >= bound)
+        if (*(const uint32_t *)(rows + row * row_size + column->offset) >= bound)
             return row;
     return count;
 }
