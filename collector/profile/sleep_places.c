@@ -56,8 +56,8 @@ unsigned sleep_brief_series(unsigned length_class)
 int64_t sleep_brief_ns(const int64_t sleep_ns[SLEEP_CLASSES])
 {
     int64_t sum_ns = 0;
-    for (unsigned index = 0; index < SLEEP_CLASSES; index++)
-        sum_ns += sleep_brief_series(index) < SLEEP_SERIES ? sleep_ns[index] : 0;
+    for (unsigned length = 0; length < BRIEF_LENGTHS; length++)
+        sum_ns += sleep_ns[WORKING_SLEEPS + length] + sleep_ns[RAPID_SLEEPS + length];
     return sum_ns;
 }
 

@@ -30,7 +30,7 @@ enum {
 /* The number of a class's series if its sleeps are brief, or else SLEEP_SERIES. */
 unsigned sleep_brief_series(unsigned length_class);
 
-/* The sum of the classes of brief sleeps. */
+/* The sum of the brief sleeps that a look disturbs. Those of a thread that polls end on a timer. */
 int64_t sleep_brief_ns(const int64_t sleep_ns[SLEEP_CLASSES]);
 
 /* Starts zeroed. */
