@@ -8,7 +8,6 @@
 /* Each further class holds sleeps that are twice as long. */
 #define BRIEFEST_CLASS_NS 125000
 
-#define JUST_WOKEN_NS 125000
 #define PROLONGED_WEIGHT_RATIO 8
 
 /* A look may fail because the kernel refuses it, or because the thread has woken and waits for a

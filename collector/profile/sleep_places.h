@@ -20,7 +20,11 @@ enum {
     SLEEP_CLASSES,
 };
 
-/* `awake_ns` is the time since the thread's last sleep, which took `last_length_ns`. */
+#define JUST_WOKEN_NS 125000
+
+/* `awake_ns` is the time since the thread's last sleep. `last_length_ns` is the length of that one
+ * if the thread had just woken then too, and else UINT64_MAX: two waits in a row, as between two
+ * regions, are not yet a lock. */
 unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns, uint64_t last_length_ns);
 
 enum {

@@ -130,7 +130,7 @@ static void credit_sleep(struct accounting *accounting, struct thread_times *thr
     thread->sleep_ns[length_class] += (int64_t)(was_long ? elapsed_ns : length_ns);
     if (is_over) {
         thread->woken_ns = thread->since_ns;
-        thread->last_sleep_ns = length_ns;
+        thread->last_sleep_ns = awake_ns < JUST_WOKEN_NS ? length_ns : UINT64_MAX;
         thread->new_sleeps[sleep_brief_series(length_class)]++;
     }
     if (thread->look_weight_ns == 0 || thread->look_ns > thread->since_ns)

@@ -38,7 +38,7 @@ struct thread_times {
 
     /* The present sleep, and how much of it the listener has heard of. */
     uint64_t sleep_start_ns, announced_sleep_ns;
-    uint64_t woken_ns, last_sleep_ns; /* when the sleep before it ended, and how long that took */
+    uint64_t woken_ns, last_sleep_ns; /* the end of the sleep before it; see sleep_class */
 
     /* The last time that the thread was looked at. If it was asleep at a known place, the look
      * stands for `look_weight_ns` of sleep. That is 0 otherwise, and once the sleep is over. */
