@@ -4,7 +4,12 @@
 #include "collector/tasks/entries.h"
 #include "collector/tasks/observer.h"
 #include "collector/tasks/system_calls.h"
+#include "common/clock.h"
 #include "launch/sample_registers.h"
+
+/* In this much of a thread's first CPU time, the kernel mostly starts it and loads its program.
+ * That must not be charged to code which enters the kernel later. */
+#define STARTING_NS (5 * (int64_t)NS_PER_MS)
 
 /* The step's bytes are the copy of the stack. */
 struct sample_step {
@@ -325,12 +330,25 @@ static bool count_kernel_tick(const struct backlog_step *step, bool is_overdue G
     return true;
 }
 
+static bool count_starting_tick(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)
+{
+    const struct thread_step *tick = step->arguments;
+    entries_add(tick->task, tick->thread,
+                &(struct profile_entry){.kind = ENTRY_KERNEL_TICK,
+                                        .context = SPOOL_NONE,
+                                        .time_ns = tick->entry.time_ns});
+    return true;
+}
+
 static void take_kernel_tick(struct thread_times *times, uint64_t time_ns, void *task)
 {
     struct thread_step tick = {task, (struct thread *)times, {.time_ns = time_ns}};
     tick.task->kernel_ticks++;
+    int64_t used_ns =
+        times->announced_system_ns + (int64_t)(times->samples * task_period_ns(tick.task));
     if (!tick.thread->process->is_excluded)
-        BACKLOG_ADD(tick.task->backlog, count_kernel_tick, tick);
+        BACKLOG_ADD(tick.task->backlog,
+                    used_ns <= STARTING_NS ? count_starting_tick : count_kernel_tick, tick);
 }
 
 struct accounting_listener attribution_listener(struct task *task)
