@@ -53,7 +53,7 @@ def start_up(settings: Settings) -> None:
         ours.append(milliseconds(["--lprof"]) - plain)
         perf.append(milliseconds(perf_record(200)) - plain)
     run([tool, "stop", cluster.strip()])
-    print_row("added to `srun true`, ms", ours, at_most=30)
+    print_row("added to `srun true`, ms", ours, at_most=15)
     print_row("the same beside perf, ms", ours, perf, 0.5)
 
 
