@@ -10,6 +10,7 @@
 
 #define LEAST_COMPUTE_PCT 20.0
 #define LEAST_ADVISED_PCT 3.0
+#define SHORTEST_RUN_S 1.0
 
 /* When a fault takes nearly the whole run, much of the rest is its doing too: the calls around it,
  * and the caches that it empties. Such a gain is given the highest bound. */
@@ -28,6 +29,11 @@ static bool advise_too_short(const struct summary *summary, struct advice_draft 
     if (overview->samples >= MAX(FEW_SAMPLES, (double)FEWEST_SAMPLES_PER_RANK * overview->ranks))
         return false;
     draft->gain_pct = NAN;
+    /* Sleep is measured by the clock. In a run that is long enough for start-up to matter little,
+     * the lack of samples puts only the rest of the time in doubt. */
+    if (overview->wall_time_s >= SHORTEST_RUN_S)
+        draft->worth_pct =
+            percent(overview->cpu_time_s, overview->wall_time_s * MAX(overview->ranks, 1));
     g_string_printf(draft->evidence, "The run gave %.0f sample%s", overview->samples,
                     plural(overview->samples));
     if (overview->ranks > 1)
@@ -35,7 +41,8 @@ static bool advise_too_short(const struct summary *summary, struct advice_draft 
     g_string_append_printf(draft->evidence,
                            " in %s of CPU time, so chance and start-up weigh on every figure.",
                            phrase_seconds(overview->cpu_time_s).text);
-    if (summary->activity_pct[ACTIVITY_COMPUTE] < LEAST_COMPUTE_PCT && overview->wall_time_s >= 1)
+    if (summary->activity_pct[ACTIVITY_COMPUTE] < LEAST_COMPUTE_PCT &&
+        overview->wall_time_s >= SHORTEST_RUN_S)
         g_string_append(draft->evidence, " Time asleep or in the kernel gives none.");
     g_string_printf(
         draft->remedy,

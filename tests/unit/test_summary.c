@@ -309,6 +309,17 @@ static void other_faults_have_their_advice(void **state)
     summarise("too-short"); /* no process at all */
 }
 
+static void few_samples_do_not_hide_what_the_clock_measured(void **state)
+{
+    (void)state;
+    RANK(0, 0, .work = 0.5, .asleep_in_io = 9.5);
+    summarise("io-bound too-short");
+    RANK(0, 0, .work = 0.1, .asleep_in_io = 0.7);
+    summarise("too-short io-bound");
+    RANK(0, 0, .work = 0.9, .asleep_in_io = 0.4);
+    summarise("too-short io-bound");
+}
+
 static void threads_that_wait_for_their_main_one_s_io_hide_none_of_it(void **state)
 {
     (void)state;
@@ -667,6 +678,7 @@ int main(void)
         TEST(imbalance_is_found_however_threads_wait),
         TEST(placement_follows_the_topology),
         TEST(other_faults_have_their_advice),
+        TEST(few_samples_do_not_hide_what_the_clock_measured),
         TEST(threads_that_wait_for_their_main_one_s_io_hide_none_of_it),
         TEST(the_slowest_rank_s_io_and_time_of_unknown_cause_bound_the_gain),
         TEST(idle_cpus_are_put_to_use_only_by_a_program_with_regions),
