@@ -29,6 +29,7 @@ static bool advise_too_short(const struct summary *summary, struct advice_draft 
     if (overview->samples >= MAX(FEW_SAMPLES, (double)FEWEST_SAMPLES_PER_RANK * overview->ranks))
         return false;
     draft->gain_pct = NAN;
+    draft->includes_gaps = true;
     /* Sleep is measured by the clock. In a run that is long enough for start-up to matter little,
      * the lack of samples puts only the rest of the time in doubt. */
     if (overview->wall_time_s >= SHORTEST_RUN_S)
@@ -99,6 +100,16 @@ static double widen_bound(const struct summary *summary, double gain_pct)
     return fmin(gain_pct + fmax(error_points, 0), MOST_GAIN_PCT);
 }
 
+/* Mending the working threads shortens no gap between them. */
+static void include_gaps(struct advice_draft *draft, const struct gaps *gaps)
+{
+    if (draft->includes_gaps || percent(gaps->least_ns, gaps->span_ns) < LEAST_GAIN_PCT)
+        return;
+    draft->gain_pct *= 1 - gaps->least_ns / gaps->span_ns;
+    draft->worth_pct *= 1 - gaps->least_ns / gaps->span_ns;
+    draft->gain_low_pct *= 1 - gaps->most_ns / gaps->span_ns;
+}
+
 static void try_rule(const struct advice_rule *rule, const struct summary *summary, GArray *all)
 {
     if (rule->needs_samples && summary->overview.samples < FEWEST_SAMPLES_TO_JUDGE)
@@ -106,7 +117,10 @@ static void try_rule(const struct advice_rule *rule, const struct summary *summa
     g_autoptr(GString) evidence = g_string_new("");
     g_autoptr(GString) remedy = g_string_new("");
     struct advice_draft draft = {.evidence = evidence, .remedy = remedy};
-    if (!rule->applies(summary, &draft) || draft.gain_pct < LEAST_ADVISED_PCT)
+    if (!rule->applies(summary, &draft))
+        return;
+    include_gaps(&draft, &summary->gaps);
+    if (draft.gain_pct < LEAST_ADVISED_PCT)
         return;
     bool has_gain = !isnan(draft.gain_pct);
     struct advice advice = {

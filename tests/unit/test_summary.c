@@ -369,6 +369,24 @@ static void brief_processes_are_advised_against_only_if_they_take_much_time(void
     }
 }
 
+static void a_driver_s_sleep_between_its_children_is_found(void **state)
+{
+    (void)state;
+    for (int pause_s = 0; pause_s <= 3; pause_s += 3) {
+        RANK(0, NO_RANK, .work = 0.01, .asleep_in_join = 4 + 3 * pause_s);
+        ROW(job->threads, thread, 0)->name = experiment_intern(job, "driver");
+        for (int i = 0; i < 8; i++) { /* two at a time */
+            int round = i / 2;
+            RANK(0, NO_RANK, .work = 0.5, .asleep_in_io = 0.5, .start = round * (1 + pause_s));
+        }
+        summarise(pause_s ? "mostly-asleep io-bound" : "io-bound");
+    }
+    assert_says(first_advice()->evidence, "sleeps for 8.99 s of 13.0 s");
+    assert_says(first_advice()->evidence, "`driver`");
+    assert_bound(100.0 * 9 / 13);
+    assert_float_equal(ROW(last_advice, advice, 1)->worth_pct, 50.0 * 4 / 13, 0.5);
+}
+
 static void too_many_threads_explain_their_waits_for_each_other(void **state)
 {
     (void)state;
@@ -683,6 +701,7 @@ int main(void)
         TEST(the_slowest_rank_s_io_and_time_of_unknown_cause_bound_the_gain),
         TEST(idle_cpus_are_put_to_use_only_by_a_program_with_regions),
         TEST(brief_processes_are_advised_against_only_if_they_take_much_time),
+        TEST(a_driver_s_sleep_between_its_children_is_found),
         TEST(too_many_threads_explain_their_waits_for_each_other),
         TEST(joined_threads_and_processes_are_counted),
         TEST(the_stated_error_holds_the_margin_and_unsampled_time),

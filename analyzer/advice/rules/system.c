@@ -10,6 +10,7 @@
 #define LEAST_IO_PCT 20.0
 #define LEAST_BOUND_PCT 30.0
 #define LEAST_ASLEEP_PCT 50.0
+#define LEAST_GAPS_PCT 20.0
 #define LEAST_JUDGED_S 0.5
 #define MOST_BRIEF_PROCESS_S 0.005
 #define FEWEST_BRIEF_PROCESSES 200
@@ -246,6 +247,35 @@ static bool advise_mostly_asleep(const struct summary *summary, struct advice_dr
     return true;
 }
 
+static bool advise_gaps(const struct summary *summary, struct advice_draft *draft)
+{
+    const struct experiment *experiment = summary->selection->experiment;
+    const struct gaps *gaps = &summary->gaps;
+    double least_pct = percent(gaps->least_ns, gaps->span_ns);
+    /* What a filter leaves out may have run in the gaps. */
+    if (least_pct < LEAST_GAPS_PCT || seconds(gaps->least_ns) < LEAST_JUDGED_S ||
+        summary->selection->threads->len != experiment->threads->len)
+        return false;
+    draft->gain_pct = percent(gaps->most_ns, gaps->span_ns);
+    draft->worth_pct = least_pct;
+    draft->includes_gaps = true;
+    g_string_printf(draft->evidence,
+                    "Between its pieces of work, the whole job sleeps for %s of %s. The phases and "
+                    "the threads' times leave that out.",
+                    phrase_seconds(seconds(gaps->least_ns)).text,
+                    phrase_seconds(seconds(gaps->span_ns)).text);
+    if (gaps->sleeper) {
+        text_id name = ROW(experiment->threads, thread, gaps->sleeper->thread)->name;
+        g_string_append_printf(draft->evidence, " Most of it seems to pass in `%s`.",
+                               phrase_function(experiment_text(experiment, name)).text);
+    }
+    g_string_assign(draft->remedy,
+                    "Look in the script or driver for a pause, for polling at long intervals, or "
+                    "for a command that waits for a disk or a server. Shorten that, or run the "
+                    "next piece meanwhile. `report --times -dt` shows who sleeps.");
+    return true;
+}
+
 /* Processes this brief give hardly any samples, so their number and CPU time are the evidence. */
 static bool advise_many_processes(const struct summary *summary, struct advice_draft *draft)
 {
@@ -266,7 +296,10 @@ static bool advise_many_processes(const struct summary *summary, struct advice_d
         return false;
     draft->gain_pct = NAN;
     draft->worth_pct = pct;
-    draft->replaces = "too-short mostly-asleep system-bound";
+    draft->includes_gaps = true;
+    draft->replaces = summary->gaps.least_ns > cpu_s * NS_PER_SECOND
+                          ? "too-short system-bound"
+                          : "too-short mostly-asleep system-bound";
     g_string_printf(draft->evidence,
                     "The job starts %.0f processes that each use only %.1f ms of CPU time, and "
                     "together %s. In so brief a life, starting the process is much of the cost.",
@@ -282,6 +315,7 @@ const struct advice_rule system_rules[] = {
     {"io-bound", advise_io_bound, false},
     {"system-bound", advise_system_bound, false},
     {"mostly-asleep", advise_mostly_asleep, false},
+    {"mostly-asleep", advise_gaps, false},
     {"many-processes", advise_many_processes, false},
     {"unbound", advise_unbound, true},
     {0},

@@ -112,6 +112,7 @@ static int judge_threads(struct summary *summary, const struct scope *whole, str
     if (find_mpi_calls(summary, whole, error) < 0)
         return -1;
     summary->efficiency = efficiency_compute(summary->selection, activities, startup_ns(summary));
+    summary->gaps = gaps_find(summary->selection);
     summary->placement = placement_compute(summary->selection, activities);
     return 0;
 }

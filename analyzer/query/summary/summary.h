@@ -4,6 +4,7 @@
 #include "analyzer/query/rankings/ranking.h"
 #include "analyzer/query/summary/code.h"
 #include "analyzer/query/summary/efficiency.h"
+#include "analyzer/query/summary/gaps.h"
 #include "analyzer/query/summary/placement.h"
 #include "analyzer/query/summary/work.h"
 #include "analyzer/query/times/overview.h"
@@ -25,7 +26,8 @@ struct summary {
     double activity_pct[ACTIVITY_COUNT]; /* of its elapsed time */
     double most_pct[ACTIVITY_COUNT];     /* for MPI and I/O, with the time that could be theirs */
     double kernel_pct[ACTIVITY_COUNT];   /* the part of activity_pct in the kernel */
-    GArray *mpi_calls;                   /* of struct mpi_call, the longest first */
+    struct gaps gaps;
+    GArray *mpi_calls; /* of struct mpi_call, the longest first */
 
     struct efficiency efficiency;
     struct excess rank_excess;   /* of efficiency.slowest */
