@@ -3,12 +3,15 @@
 #include "analyzer/text/escape.h"
 #include "analyzer/text/shorten.h"
 
+#include <math.h>
+
 #define LEAST_RANGE_POINTS 2.5
 #define LEAST_CALL_PCT 0.5
 #define LEAST_UNKNOWN_CALL_PCT 10.0
 
 enum {
     MOST_CALLS = 3,
+    LEAST_THREADS_IN_TURN = 5, /* for each that works at a time */
 };
 
 struct phrase phrase_format(const char *format, ...)
@@ -91,6 +94,16 @@ const char *summary_node_name(const struct summary *summary, uint32_t node)
 struct phrase phrase_rank(const struct summary *summary, const struct rank_load *rank)
 {
     return phrase_format("rank %u on %s", rank->rank, summary_node_name(summary, rank->node));
+}
+
+struct phrase phrase_working_threads(const struct summary *summary)
+{
+    uint32_t count = summary->overview.working_threads;
+    double working_ns = summary->gaps.span_ns - summary->gaps.least_ns;
+    double at_a_time = working_ns > 0 ? fmax(summary->activity.elapsed_ns / working_ns, 1) : count;
+    return count >= LEAST_THREADS_IN_TURN * at_a_time && count > 0
+               ? phrase_format("%u threads, about %.0f at a time,", count, at_a_time)
+               : phrase_format("the %u working thread%s", count, plural(count));
 }
 
 struct phrase phrase_mpi_calls(const struct summary *summary, bool with_startup)

@@ -41,6 +41,9 @@ struct phrase phrase_loop(const struct ranking_row *loop);
 /* "rank 3 on n2" */
 struct phrase phrase_rank(const struct summary *summary, const struct rank_load *rank);
 
+/* "the 4 working threads", or "3001 threads, about 1 at a time," if they follow one another. */
+struct phrase phrase_working_threads(const struct summary *summary);
+
 /* "MPI_Wait 12%, MPI_Send 3%": the longest calls. Empty when none takes a percent. */
 struct phrase phrase_mpi_calls(const struct summary *summary, bool with_startup);
 

@@ -387,6 +387,20 @@ static void a_driver_s_sleep_between_its_children_is_found(void **state)
     assert_float_equal(ROW(last_advice, advice, 1)->worth_pct, 50.0 * 4 / 13, 0.5);
 }
 
+static void brief_threads_in_turn_are_neither_a_short_run_nor_a_wide_one(void **state)
+{
+    (void)state;
+    RANK(0, 0, .work = 0.05, .asleep_in_join = 2.4);
+    THREAD(.unsampled = 2.4, .joined = 2999);
+    const struct summary *summary = summarise("many-threads");
+    assert_says(first_advice()->evidence, "3000 threads that each use only 0.80 ms");
+    assert_string_equal(phrase_working_threads(summary).text, "3001 threads, about 1 at a time,");
+    RANK(0, 0, .work = 10);
+    for (int i = 0; i < 7; i++)
+        THREAD(.work = 10);
+    assert_string_equal(phrase_working_threads(summarise("")).text, "the 8 working threads");
+}
+
 static void too_many_threads_explain_their_waits_for_each_other(void **state)
 {
     (void)state;
@@ -702,6 +716,7 @@ int main(void)
         TEST(idle_cpus_are_put_to_use_only_by_a_program_with_regions),
         TEST(brief_processes_are_advised_against_only_if_they_take_much_time),
         TEST(a_driver_s_sleep_between_its_children_is_found),
+        TEST(brief_threads_in_turn_are_neither_a_short_run_nor_a_wide_one),
         TEST(too_many_threads_explain_their_waits_for_each_other),
         TEST(joined_threads_and_processes_are_counted),
         TEST(the_stated_error_holds_the_margin_and_unsampled_time),

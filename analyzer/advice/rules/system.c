@@ -13,6 +13,7 @@
 #define LEAST_GAPS_PCT 20.0
 #define LEAST_JUDGED_S 0.5
 #define MOST_BRIEF_PROCESS_S 0.005
+#define MOST_BRIEF_THREAD_S 0.001
 #define FEWEST_BRIEF_PROCESSES 200
 #define LEAST_BRIEF_PROCESSES_PCT 30.0
 /* Upper estimates of what it costs to be unbound: the time to refill a core's caches after a
@@ -309,6 +310,37 @@ static bool advise_many_processes(const struct summary *summary, struct advice_d
     return true;
 }
 
+/* Neither a longer run nor a higher rate would give these threads more samples. */
+static bool advise_many_threads(const struct summary *summary, struct advice_draft *draft)
+{
+    const struct selection *selection = summary->selection;
+    double count = 0, cpu_s = 0;
+    for (struct scope scope = {0}; selection_next_scope(selection, LEVEL_PROCESS, &scope);) {
+        for (uint32_t i = 1; i < scope.count; i++) {
+            const struct selected_thread *thread = scope_thread(selection, &scope, i);
+            if (seconds(thread->cpu_ns) < thread->size * MOST_BRIEF_THREAD_S) {
+                count += thread->size;
+                cpu_s += seconds(thread->cpu_ns);
+            }
+        }
+    }
+    double pct = percent(cpu_s, summary->overview.cpu_time_s);
+    if (count < FEWEST_BRIEF_PROCESSES || pct < LEAST_BRIEF_PROCESSES_PCT ||
+        selection->filter.has_window)
+        return false;
+    draft->gain_pct = NAN;
+    draft->worth_pct = EXPECTED_SHARE_OF_BOUND * pct;
+    draft->replaces = "too-short";
+    g_string_printf(draft->evidence,
+                    "The job starts %.0f threads that each use only %.2f ms of CPU time, and "
+                    "together %s. Each must be created and ended, and so brief a life gives hardly "
+                    "any samples.",
+                    count, MS_PER_SECOND * cpu_s / count, phrase_seconds(cpu_s).text);
+    g_string_assign(draft->remedy, "Keep a pool of threads, or give each thread more work. A "
+                                   "profile then also shows what they do.");
+    return true;
+}
+
 const struct advice_rule system_rules[] = {
     {"oversubscribed", advise_oversubscribed, true},
     {"cpu-contention", advise_cpu_contention, true},
@@ -317,6 +349,7 @@ const struct advice_rule system_rules[] = {
     {"mostly-asleep", advise_mostly_asleep, false},
     {"mostly-asleep", advise_gaps, false},
     {"many-processes", advise_many_processes, false},
+    {"many-threads", advise_many_threads, false},
     {"unbound", advise_unbound, true},
     {0},
 };

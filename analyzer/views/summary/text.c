@@ -29,8 +29,7 @@ enum {
 static void print_activity(const struct summary *summary)
 {
     putchar('\n');
-    text_print_title("Where the time of the %u working thread%s went (%s in all)",
-                     summary->overview.working_threads, plural(summary->overview.working_threads),
+    text_print_title("Where the time of %s went (%s in all)", phrase_working_threads(summary).text,
                      phrase_seconds(seconds(summary->activity.elapsed_ns)).text);
     for (enum activity_kind kind = 0; kind < ACTIVITY_COUNT; kind++) {
         double pct = summary->activity_pct[kind];
