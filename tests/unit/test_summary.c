@@ -283,10 +283,12 @@ static void placement_follows_the_topology(void **state)
     THREAD(.work = 10, .preempted = 5, .affinity = "1");
     summarise("oversubscribed");
     assert_says(first_advice()->evidence, "3 threads share 2 CPUs");
+    assert_says(first_advice()->remedy, "mend the binding");
     job_model_add_process(job, 0, 0)->binding = experiment_intern(job, "0-7");
     for (int i = 0; i < 16; i++)
         THREAD(.work = 1, .preempted = 1, .affinity = "");
     summarise("oversubscribed");
+    assert_says(first_advice()->remedy, "too few CPUs");
     RANK(0, 0, .work = 10, .affinity = "0-7");
     summarise("");
 }

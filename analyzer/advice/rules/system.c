@@ -71,11 +71,15 @@ static bool advise_oversubscribed(const struct summary *summary, struct advice_d
     if (placement->oversubscribed_nodes > 1)
         g_string_append_printf(draft->evidence, " %u nodes are crowded.",
                                placement->oversubscribed_nodes);
-    g_string_assign(
-        draft->remedy,
-        "Give each thread a CPU: match `srun --cpus-per-task` (or "
-        "`mpirun --map-by slot:PE=`) to OMP_NUM_THREADS, or start fewer "
-        "ranks or threads. If other CPUs are idle, mend the binding (`--cpu-bind`, `taskset`).");
+    g_string_assign(draft->remedy,
+                    worst->is_node_large_enough
+                        ? "The node has a CPU for each thread, so let them use more of it: mend "
+                          "the binding (`--cpu-bind`, `mpirun --bind-to`, `taskset`), or match "
+                          "`srun --cpus-per-task` (`mpirun --map-by slot:PE=`) to OMP_NUM_THREADS. "
+                          "If the other CPUs are not yours, start fewer ranks or threads."
+                        : "The node has too few CPUs for them: start fewer threads "
+                          "(OMP_NUM_THREADS, or the program's own setting) or fewer ranks on it, "
+                          "until each thread has a CPU.");
     return true;
 }
 

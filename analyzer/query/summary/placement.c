@@ -176,15 +176,13 @@ static GArray *gather_demands(struct placement_totals *totals, const struct scop
     return all;
 }
 
-/* Considers the threads that may run only within `set`, and returns whether they are too many for
- * its CPUs. */
-static bool is_oversubscribed(const GArray *all, const struct cpu_set *set,
-                              struct oversubscription *load)
+/* Of the threads that may run only within `set`, or of all for NULL. */
+static struct cpu_demand sum_demands(const GArray *all, const struct cpu_set *set)
 {
     struct cpu_demand sum = {.start_ns = UINT64_MAX};
     for (unsigned i = 0; i < all->len; i++) {
         const struct cpu_demand *part = ROW(all, cpu_demand, i);
-        if (!lies_within(part->set, set))
+        if (set && !lies_within(part->set, set))
             continue;
         sum.cpu_ns += part->cpu_ns;
         sum.preempted_ns += part->preempted_ns;
@@ -192,11 +190,25 @@ static bool is_oversubscribed(const GArray *all, const struct cpu_set *set,
         sum.start_ns = MIN(sum.start_ns, part->start_ns);
         sum.end_ns = MAX(sum.end_ns, part->end_ns);
     }
+    return sum;
+}
+
+static double threads_at_a_time(const struct cpu_demand *demand)
+{
+    return demand->demand_ns / (double)(demand->end_ns - demand->start_ns);
+}
+
+/* Considers the threads that may run only within `set`, and returns whether they are too many for
+ * its CPUs. */
+static bool is_oversubscribed(const GArray *all, const struct cpu_set *set,
+                              struct oversubscription *load)
+{
+    struct cpu_demand sum = sum_demands(all, set);
     if (sum.end_ns <= sum.start_ns)
         return false;
     load->cpus = set->text;
     load->cpu_count = set->shape.cpus;
-    load->threads = sum.demand_ns / (double)(sum.end_ns - sum.start_ns);
+    load->threads = threads_at_a_time(&sum);
     load->preempted_pct = percent(sum.preempted_ns, sum.cpu_ns + sum.preempted_ns);
     return load->threads >= load->cpu_count + LEAST_EXCESS_THREADS &&
            load->preempted_pct >= LEAST_OVERSUBSCRIBED_PREEMPTED_PCT;
@@ -233,6 +245,10 @@ static void add_node(struct placement_totals *totals, const struct scope *scope)
         if (!is_oversubscribed(all, ROW(all, cpu_demand, i)->set, &load))
             continue;
         has_excess = true;
+        struct cpu_demand whole = sum_demands(all, NULL);
+        uint32_t cpus = ROW(selection->experiment->nodes, node, node)->cpu_count;
+        load.is_node_large_enough =
+            load.cpu_count < cpus && threads_at_a_time(&whole) < cpus + LEAST_EXCESS_THREADS;
         if (load.preempted_pct > totals->placement.worst_oversubscription.preempted_pct)
             totals->placement.worst_oversubscription = load;
     }

@@ -8,8 +8,9 @@ struct oversubscription {
     uint32_t node;
     const char *cpus; /* as "0-3" */
     uint32_t cpu_count;
-    double threads;       /* how many want to run there at a time */
-    double preempted_pct; /* of the time that they wanted to run */
+    double threads;            /* how many want to run there at a time */
+    double preempted_pct;      /* of the time that they wanted to run */
+    bool is_node_large_enough; /* it has a CPU for each of the job's threads there */
 };
 
 /* Percentages of threads weigh each by its CPU time. */
