@@ -4,7 +4,10 @@
 #include "analyzer/query/figures.h"
 #include "common/patterns.h"
 
+#include <math.h>
+
 #define LEAST_MENTIONED_PCT 5.0
+#define LEAST_OWN_CODE_PCT 1.0
 
 double code_share_of_work(const struct summary *summary, double cpu_pct)
 {
@@ -57,6 +60,41 @@ bool code_is_users_own(const struct summary *summary, const struct ranking_row *
     const struct experiment *experiment = summary->selection->experiment;
     return !code_is_in_math_library(loop) &&
            !module_is_installed(experiment, function_of(experiment, loop)->module);
+}
+
+static bool runs_own_code(const struct summary *summary, bool with_python)
+{
+    const struct experiment *experiment = summary->selection->experiment;
+    const struct table *functions = ranking_table(summary->functions);
+    for (guint i = 0; i < functions->rows->len; i++) {
+        const struct ranking_row *row = table_row(functions, i);
+        const struct function *function = ROW(experiment->functions, function, row->group);
+        if (fmax(row->inclusive_pct, row->coverage_pct) < LEAST_OWN_CODE_PCT ||
+            function_is_stand_in(experiment, row->group))
+            continue;
+        if (function->category == CATEGORY_BINARY || function->category == CATEGORY_OTHERS
+                ? !module_is_installed(experiment, function->module)
+                : with_python && function_is_own_python(experiment, row->group))
+            return true;
+    }
+    return false;
+}
+
+/* A Python script of the user's has no parallel regions, but may start threads of its own. */
+const char *code_thread_remedy(const struct summary *summary, const char *in_source)
+{
+    if (runs_own_code(summary, !summary->efficiency.uses_openmp))
+        return in_source;
+    return summary->efficiency.uses_mpi
+               ? "The threads are those of installed software, so try more ranks with fewer "
+                 "threads each"
+               : "The threads are those of installed software, so look for a setting that divides "
+                 "its work, or run several cases side by side with fewer threads each";
+}
+
+bool code_has_own_calls(const struct summary *summary)
+{
+    return runs_own_code(summary, true);
 }
 
 const char *code_compiler(const struct summary *summary, const struct ranking_row *loop)

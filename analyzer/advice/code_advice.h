@@ -23,6 +23,12 @@ void code_describe_loops(GString *evidence, const struct code_group *group);
 /* False for a loop of a numerical library, or of anything that a package manager installed. */
 bool code_is_users_own(const struct summary *summary, const struct ranking_row *loop);
 
+/* False if all that runs is installed software, whose calls the user cannot change. */
+bool code_has_own_calls(const struct summary *summary);
+
+/* Returns `in_source`, or for installed software what its user can do about threads that wait. */
+const char *code_thread_remedy(const struct summary *summary, const char *in_source);
+
 /* With its flags; empty if unknown. */
 const char *code_compiler(const struct summary *summary, const struct ranking_row *loop);
 

@@ -1,5 +1,6 @@
 /* The phases of programs whose call chains are written out, and the advice that names them. */
 #include "analyzer/advice/advice.h"
+#include "analyzer/advice/code_advice.h"
 #include "analyzer/advice/phase_phrases.h"
 #include "analyzer/views/summary/facts.h"
 #include "common/params.h"
@@ -386,6 +387,25 @@ static void messages_through_sockets_are_told_from_other_communication(void **st
     assert_says(text, "shared memory is faster");
 }
 
+static void installed_software_is_not_told_to_change_its_messages_or_regions(void **state)
+{
+    (void)state;
+    for (int rank = 0; rank < 2; rank++) {
+        start_rank();
+        run(10, START "main solve");
+        run(90, START "main MPI_Send");
+    }
+    summarise();
+    g_autofree char *own = first_advice("mpi-bound");
+    assert_says(own, "Send fewer");
+    assert_string_equal(code_thread_remedy(summary, "Edit it"), "Edit it");
+    install();
+    g_autofree char *installed = first_advice("mpi-bound");
+    assert_null(strstr(installed, "Send fewer"));
+    assert_says(installed, "settings");
+    assert_says(code_thread_remedy(summary, "Edit it"), "more ranks with fewer threads");
+}
+
 static void copying_into_new_memory_explains_the_time_in_the_kernel(void **state)
 {
     (void)state;
@@ -502,6 +522,7 @@ int main(void)
         TEST(the_user_s_python_is_named_before_a_package_s),
         TEST(threads_that_wait_for_the_gil_are_sent_to_processes),
         TEST(messages_through_sockets_are_told_from_other_communication),
+        TEST(installed_software_is_not_told_to_change_its_messages_or_regions),
         TEST(copying_into_new_memory_explains_the_time_in_the_kernel),
         TEST(a_bound_holds_the_whole_output_phase_and_code_beside_it_counts_in_full),
         TEST(mpi_outside_a_known_call_stays_with_its_caller),

@@ -1,4 +1,5 @@
 /* Advice on the causes of waiting in OpenMP. */
+#include "analyzer/advice/code_advice.h"
 #include "analyzer/advice/phase_phrases.h"
 #include "analyzer/advice/rules.h"
 #include "analyzer/query/figures.h"
@@ -47,9 +48,10 @@ static bool advise_serial_section(const struct summary *summary, struct advice_d
         g_string_append_printf(draft->evidence, " The largest part, %s, is in %s.",
                                phrase_seconds(losses->serial_function_s).text,
                                phrase_work_in_phase(summary, losses->serial_function).text);
-    g_string_assign(draft->remedy,
-                    "Run that code in parallel, or use more ranks with fewer threads; "
-                    "`report --by=cause` lists the code that threads wait for.");
+    g_string_printf(
+        draft->remedy, "%s; `report --by=cause` lists the code that threads wait for.",
+        code_thread_remedy(summary,
+                           "Run that code in parallel, or use more ranks with fewer threads"));
     return true;
 }
 
@@ -74,9 +76,9 @@ static bool advise_lock_contention(const struct summary *summary, struct advice_
             "The threads of %s wait %s for a critical section or lock, and work for %s.",
             phrase_region(region).text, phrase_seconds(region->lock_wait_s).text,
             phrase_seconds(region->work_s).text);
-    g_string_assign(draft->remedy,
-                    "Give each thread its own copy of the data, as a reduction does, or do less "
-                    "under the lock; `report --by=cause` shows the code that holds it.");
+    g_string_printf(draft->remedy, "%s; `report --by=cause` shows the code that holds the lock.",
+                    code_thread_remedy(summary, "Give each thread its own copy of the data, as a "
+                                                "reduction does, or do less under the lock"));
     return true;
 }
 
@@ -95,8 +97,8 @@ static bool advise_region_imbalance(const struct summary *summary, struct advice
                     "others wait at the barrier.",
                     phrase_region(region).text, phrase_seconds(region->busiest_s).text,
                     phrase_seconds(region->busiest_s - region->excess_s).text);
-    g_string_assign(draft->remedy, "Try schedule(dynamic) or smaller chunks there; "
-                                   "`report --by=region -dt` shows each thread.");
+    g_string_printf(draft->remedy, "%s; `report --by=region -dt` shows each thread.",
+                    code_thread_remedy(summary, "Try schedule(dynamic) or smaller chunks there"));
     return true;
 }
 

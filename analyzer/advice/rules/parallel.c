@@ -1,4 +1,5 @@
 /* Advice on time lost in MPI and OpenMP. */
+#include "analyzer/advice/code_advice.h"
 #include "analyzer/advice/phase_phrases.h"
 #include "analyzer/advice/rules.h"
 #include "analyzer/query/figures.h"
@@ -134,13 +135,14 @@ static bool advise_thread_imbalance(const struct summary *summary, struct advice
     struct culprit culprit = blame_function(summary, &summary->thread_excess,
                                             work->busiest_thread_ns - work->mean_thread_ns);
     describe_culprit(draft->evidence, &culprit);
+    const char *in_source =
+        is_main && culprit.is_alone
+            ? "Run the serial code in parallel, or use more ranks with fewer threads"
+        : efficiency->uses_openmp
+            ? "Try schedule(dynamic) or smaller chunks, and shorten serial sections"
+            : "Share the work more evenly among the threads";
     g_string_printf(draft->remedy, "%s; `report -df -dt --ranks=%u` shows each thread.",
-                    is_main && culprit.is_alone
-                        ? "Run the serial code in parallel, or use more ranks with fewer threads"
-                    : efficiency->uses_openmp
-                        ? "Try schedule(dynamic) or smaller chunks, and shorten serial sections"
-                        : "Share the work more evenly among the threads",
-                    rank->rank);
+                    code_thread_remedy(summary, in_source), rank->rank);
     return true;
 }
 
@@ -215,8 +217,12 @@ static bool advise_mpi_bound(const struct summary *summary, struct advice_draft 
     suggest_other_transport(summary, draft);
     g_string_append_printf(
         draft->remedy,
-        "Send fewer and larger messages, overlap them with computation, or give each rank more "
-        "work; ranks that are slow in turn look the same. `report -cc%s` shows who calls.",
+        "%s; ranks that are slow in turn look the same. `report -cc%s` shows who calls.",
+        code_has_own_calls(summary)
+            ? "Send fewer and larger messages, overlap them with computation, or give each rank "
+              "more work"
+            : "The program is installed software, so look for its settings of how often the ranks "
+              "exchange data or sum it up, or give each rank more work",
         call_filter);
     return true;
 }
@@ -233,10 +239,12 @@ static bool advise_openmp_overhead(const struct summary *summary, struct advice_
     g_string_printf(draft->evidence,
                     "Even a rank's busiest thread spends %s of the run in the OpenMP runtime.",
                     phrase_range(loss).text);
-    g_string_assign(
+    g_string_printf(
         draft->remedy,
-        "Make parallel regions fewer and larger, and avoid barriers and critical "
-        "sections; threads that are slow in turn look the same. `report -cc` shows who calls.");
+        "%s; threads that are slow in turn look the same. `report -cc` shows who calls.",
+        code_thread_remedy(
+            summary,
+            "Make parallel regions fewer and larger, and avoid barriers and critical sections"));
     return true;
 }
 

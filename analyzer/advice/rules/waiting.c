@@ -1,4 +1,5 @@
 /* Advice on ranks that wait for each other. */
+#include "analyzer/advice/code_advice.h"
 #include "analyzer/advice/phrases.h"
 #include "analyzer/advice/rules.h"
 #include "analyzer/query/figures.h"
@@ -64,9 +65,12 @@ static bool judge_lateness(const struct summary *summary, const struct lateness 
                     "outside MPI",
                     phrase_seconds(seconds(lateness->all.late_ns)).text);
     name_site_and_cause(draft->evidence, summary, lateness);
-    g_string_assign(draft->remedy,
-                    "Share that work evenly within each step, or let the others go on meanwhile; "
-                    "`report --by=cause` and `--by=mpi-site` show all such waits.");
+    g_string_printf(
+        draft->remedy, "%s; `report --by=cause` and `--by=mpi-site` show all such waits.",
+        code_has_own_calls(summary)
+            ? "Share that work evenly within each step, or let the others go on meanwhile"
+            : "The program is installed software, so look for its settings of load balancing, and "
+              "of how the work is divided among the ranks");
     return true;
 }
 
