@@ -201,6 +201,26 @@ static void an_installed_program_s_largest_phase_points_to_its_input(void **stat
     assert_null(strstr(text, "saves"));
 }
 
+static void a_costly_phase_is_told_by_its_hottest_function(void **state)
+{
+    (void)state;
+    install();
+    run(70, START "main steps forces plain_kernel");
+    run(30, START "main steps move");
+    summarise();
+    g_autofree char *text = first_advice("costly-phase");
+    assert_says(text, "forces, takes 70% of the run. Its hottest function is plain_kernel.");
+    assert_null(strstr(text, "vectorised"));
+
+    struct loop loop = {.function = function_named("plain_kernel")};
+    g_array_append_val(job->loops, loop);
+    struct ranking_row row = {.coverage_pct = 70};
+    summary->code.scalar_loops.hottest = &row;
+    g_autofree char *scalar = first_advice("costly-phase");
+    assert_says(scalar, "plain_kernel, whose arithmetic is scalar");
+    assert_says(scalar, "vectorised variant");
+}
+
 static void one_rank_s_extra_work_in_many_functions_is_traced_to_its_phase(void **state)
 {
     (void)state;
@@ -506,6 +526,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(drivers_are_divided_and_kernels_are_not),
         TEST(an_installed_program_s_largest_phase_points_to_its_input),
+        TEST(a_costly_phase_is_told_by_its_hottest_function),
         TEST(one_rank_s_extra_work_in_many_functions_is_traced_to_its_phase),
         TEST(a_loop_of_one_line_has_no_range),
         TEST(output_is_one_phase_and_gets_its_remedy),

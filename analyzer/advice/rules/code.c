@@ -68,12 +68,14 @@ static void suggest_vectorising(GString *remedy, const struct summary *summary,
                            row->group);
 }
 
-static void suggest_other_build(GString *remedy, const struct ranking_row *row)
+/* There may be no such build, just as there may be no setting that helps. */
+static void suggest_other_build(struct advice_draft *draft, const struct code_group *group)
 {
-    g_string_printf(remedy,
+    draft->worth_pct = fmin(draft->worth_pct, WORTH_OF_SETTINGS * group->pct);
+    g_string_printf(draft->remedy,
                     "%s is installed software: use a build of it that was made for this processor, "
                     "such as your site's module.",
-                    row->module);
+                    group->hottest->module);
 }
 
 /* These libraries hold routines for many processors, and choose among them when they start. Returns
@@ -128,7 +130,7 @@ static bool advise_scalar_hot_loop(const struct summary *summary, struct advice_
                         "Link a library that is tuned for this processor in place of %s.",
                         hottest->module);
     else if (!code_is_users_own(summary, hottest))
-        suggest_other_build(draft->remedy, hottest);
+        suggest_other_build(draft, group);
     else
         suggest_vectorising(draft->remedy, summary, hottest);
     return draft->gain_pct >= LEAST_GAIN_PCT;
@@ -185,7 +187,7 @@ static bool advise_narrow_vectors(const struct summary *summary, struct advice_d
         return false;
     describe_narrow(summary, group, draft);
     if (!code_is_users_own(summary, group->hottest))
-        suggest_other_build(draft->remedy, group->hottest);
+        suggest_other_build(draft, group);
     else
         g_string_printf(draft->remedy,
                         "Rebuild %s for this processor (-march=native on a compute node), or use a "
@@ -208,7 +210,7 @@ static bool advise_narrow_library(const struct summary *summary, struct advice_d
         draft->gain_pct = NAN;
         return true;
     }
-    suggest_other_build(draft->remedy, group->hottest);
+    suggest_other_build(draft, group);
     return is_hot(group) && draft->gain_pct >= LEAST_GAIN_PCT;
 }
 
