@@ -123,9 +123,10 @@ static void try_rule(const struct advice_rule *rule, const struct summary *summa
     if (draft.gain_pct < LEAST_ADVISED_PCT)
         return;
     bool has_gain = !isnan(draft.gain_pct);
+    bool is_sampled = has_gain && !draft.includes_gaps;
     struct advice advice = {
         .id = rule->id,
-        .gain_pct = has_gain ? widen_bound(summary, draft.gain_pct) : NAN,
+        .gain_pct = is_sampled ? widen_bound(summary, draft.gain_pct) : draft.gain_pct,
         .gain_low_pct = has_gain ? MIN(draft.gain_low_pct, draft.gain_pct) : NAN,
         .evidence = g_strdup(evidence->str),
         .remedy = g_strdup(remedy->str),

@@ -19,7 +19,8 @@ struct advice_draft {
     double worth_pct;
 
     /* The figures above are shares of the working threads' time, and advice_for takes the gaps
-     * between those threads into account. This says that they are of the whole run already. */
+     * between those threads into account. This says that they are of the whole run already, and
+     * come from clocks rather than samples. */
     bool includes_gaps;
 
     /* Patterns, separated by spaces, for the ids of other advice that this explains better. */

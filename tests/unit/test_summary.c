@@ -385,7 +385,7 @@ static void a_driver_s_sleep_between_its_children_is_found(void **state)
     }
     assert_says(first_advice()->evidence, "sleeps for 8.99 s of 13.0 s");
     assert_says(first_advice()->evidence, "`driver`");
-    assert_bound(100.0 * 9 / 13);
+    assert_close(first_advice()->gain_pct, 100.0 * 9 / 13);
     assert_float_equal(ROW(last_advice, advice, 1)->worth_pct, 50.0 * 4 / 13, 0.5);
 }
 
@@ -401,6 +401,16 @@ static void brief_threads_in_turn_are_neither_a_short_run_nor_a_wide_one(void **
     for (int i = 0; i < 7; i++)
         THREAD(.work = 10);
     assert_string_equal(phrase_working_threads(summarise("")).text, "the 8 working threads");
+}
+
+static void a_script_that_waits_for_its_steps_leaves_no_gaps(void **state)
+{
+    (void)state;
+    RANK(0, NO_RANK, .work = 1);
+    RANK(0, NO_RANK, .work = 0.01, .asleep_in_join = 20, .start = 1);
+    ROW(job->threads, thread, 1)->name = experiment_intern(job, "srun");
+    RANK(0, NO_RANK, .work = 1, .start = 21);
+    summarise("");
 }
 
 static void too_many_threads_explain_their_waits_for_each_other(void **state)
@@ -719,6 +729,7 @@ int main(void)
         TEST(brief_processes_are_advised_against_only_if_they_take_much_time),
         TEST(a_driver_s_sleep_between_its_children_is_found),
         TEST(brief_threads_in_turn_are_neither_a_short_run_nor_a_wide_one),
+        TEST(a_script_that_waits_for_its_steps_leaves_no_gaps),
         TEST(too_many_threads_explain_their_waits_for_each_other),
         TEST(joined_threads_and_processes_are_counted),
         TEST(the_stated_error_holds_the_margin_and_unsampled_time),

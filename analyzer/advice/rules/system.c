@@ -261,7 +261,9 @@ static bool advise_gaps(const struct summary *summary, struct advice_draft *draf
     if (least_pct < LEAST_GAPS_PCT || seconds(gaps->least_ns) < LEAST_JUDGED_S ||
         summary->selection->threads->len != experiment->threads->len)
         return false;
-    draft->gain_pct = percent(gaps->most_ns, gaps->span_ns);
+    /* The same pause may also come before the first piece of work and after the last. */
+    double run_ns = fmax((double)experiment->run.wall_ns, gaps->span_ns);
+    draft->gain_pct = percent(gaps->most_ns + run_ns - gaps->span_ns, run_ns);
     draft->worth_pct = least_pct;
     draft->includes_gaps = true;
     g_string_printf(draft->evidence,

@@ -1,6 +1,10 @@
 #include "analyzer/query/summary/gaps.h"
 
 #include "analyzer/query/figures.h"
+#include "common/patterns.h"
+
+/* While these sleep, the job works in processes that the experiment may lack. */
+#define REMOTE_LAUNCHERS "srun ssh"
 
 /* A helper explains the gaps if it sleeps for this share of them. */
 #define LEAST_SLEEPER_SHARE 0.8
@@ -51,7 +55,8 @@ struct gaps gaps_find(const struct selection *selection)
         const struct selected_thread *selected = ROW(selection->threads, selected_thread, i);
         const struct thread *thread = ROW(selection->experiment->threads, thread, selected->thread);
         struct work_interval life = {(double)thread->start_ns, (double)thread->end_ns};
-        if (selected->is_helper) {
+        const char *name = experiment_text(selection->experiment, thread->name);
+        if (selected->is_helper && !patterns_match(REMOTE_LAUNCHERS, name)) {
             untimed_ns += selected->cpu_ns + selected->preempted_ns;
             continue;
         }
