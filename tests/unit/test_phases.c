@@ -454,6 +454,18 @@ static void a_bound_holds_the_whole_output_phase_and_code_beside_it_counts_in_fu
     assert_float_equal(ROW(all, advice, 1)->gain_pct, 40.5, 0.5);
 }
 
+static void a_bound_holds_the_whole_phase_that_faults_pages_in(void **state)
+{
+    (void)state;
+    run(20, START "main temporaries");
+    spend(METRIC_SYSTEM_SAMPLES, 60, START "main temporaries");
+    run(20, START "main step");
+    summarise();
+    g_autoptr(GArray) all = advice_for(summary);
+    assert_string_equal(ROW(all, advice, 0)->id, "system-bound");
+    assert_float_equal(ROW(all, advice, 0)->gain_pct, 80.5, 0.5);
+}
+
 static void mpi_outside_a_known_call_stays_with_its_caller(void **state)
 {
     (void)state;
@@ -546,6 +558,7 @@ int main(void)
         TEST(installed_software_is_not_told_to_change_its_messages_or_regions),
         TEST(copying_into_new_memory_explains_the_time_in_the_kernel),
         TEST(a_bound_holds_the_whole_output_phase_and_code_beside_it_counts_in_full),
+        TEST(a_bound_holds_the_whole_phase_that_faults_pages_in),
         TEST(mpi_outside_a_known_call_stays_with_its_caller),
         TEST(stripped_code_is_told_how_to_get_names),
         TEST(copying_is_traced_to_its_phase),

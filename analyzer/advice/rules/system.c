@@ -160,16 +160,17 @@ static double leading_pct(const struct summary *summary, enum activity_kind kind
     return MAX(summary->activity_pct[kind], phases_activity_pct(summary, kind));
 }
 
-/* If a phase that is mostly I/O runs less often, all the rest of it is saved too. */
-static double io_phases_pct(const struct summary *summary)
+/* If a phase that is mostly I/O runs less often, all the rest of it is saved too. The rest of one
+ * that is mostly in the kernel may be slow because the kernel has emptied the caches. */
+static double whole_phases_pct(const struct summary *summary, enum activity_kind kind)
 {
     const GArray *phases = phases_of(summary);
     double pct = 0;
     for (guint i = 0; phases && i < phases->len; i++) {
         const struct phase *phase = ROW(phases, phase, i);
-        double io_pct = phase->activity_pct[ACTIVITY_IO];
-        pct += io_pct >= phase->inclusive_pct / 2 && !phase->is_own_time ? phase->inclusive_pct
-                                                                         : io_pct;
+        double part_pct = phase->activity_pct[kind];
+        pct += part_pct >= phase->inclusive_pct / 2 && !phase->is_own_time ? phase->inclusive_pct
+                                                                           : part_pct;
     }
     return pct;
 }
@@ -181,7 +182,7 @@ static bool advise_io_bound(const struct summary *summary, struct advice_draft *
     draft_set_loss(draft, fmax(mean_pct, slowest_pct));
     if (draft->gain_pct < LEAST_IO_PCT || !is_long_enough(summary))
         return false;
-    draft->gain_pct = fmax(draft->gain_pct, io_phases_pct(summary));
+    draft->gain_pct = fmax(draft->gain_pct, whole_phases_pct(summary, ACTIVITY_IO));
     /* Time of unknown cause may be I/O too. */
     draft->gain_pct += summary->most_pct[ACTIVITY_IO] - summary->activity_pct[ACTIVITY_IO];
     g_string_printf(draft->evidence, "Input and output take %.0f%% of the time", mean_pct);
@@ -202,6 +203,7 @@ static bool advise_system_bound(const struct summary *summary, struct advice_dra
     draft_set_loss(draft, summary->activity_pct[ACTIVITY_SYSTEM]);
     draft->gain_pct =
         fmax(leading_pct(summary, ACTIVITY_SYSTEM), slowest_rank_pct(summary, ACTIVITY_SYSTEM));
+    draft->gain_pct = fmax(draft->gain_pct, whole_phases_pct(summary, ACTIVITY_SYSTEM));
     /* Time in the kernel without a known caller may be MPI, OpenMP or a pool of threads polling
      * there. If so, they also get samples of their own, and this advice would be wrong. */
     const struct category_time *parts = times->categories;
