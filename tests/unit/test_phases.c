@@ -236,6 +236,31 @@ static void one_rank_s_extra_work_in_many_functions_is_traced_to_its_phase(void 
     assert_says(text, "less often");
 }
 
+static void a_phase_of_one_rank_counts_in_full_unless_the_others_make_up_for_it(void **state)
+{
+    run(84, START "main solve");
+    run(16, START "main save");
+    start_rank();
+    run(84, START "main solve");
+    run(16, START "main MPI_Wait");
+    summarise();
+    g_autofree char *text = first_advice("rank-imbalance");
+    assert_says(text, "in the phase save, which the others hardly run");
+    assert_says(text, "at most 16%");
+
+    tear_down(state);
+    set_up(state);
+    for (int rank = 0; rank < 2; rank++) {
+        start_rank();
+        run(83, START "main solve");
+        run(16 - rank, rank ? START "main mesh" : START "main save");
+        run(1 + rank, START "main MPI_Wait");
+    }
+    summarise();
+    g_autoptr(GArray) all = advice_for(summary);
+    assert_int_equal(all->len, 0);
+}
+
 static void a_loop_of_one_line_has_no_range(void **state)
 {
     (void)state;
@@ -540,6 +565,7 @@ int main(void)
         TEST(an_installed_program_s_largest_phase_points_to_its_input),
         TEST(a_costly_phase_is_told_by_its_hottest_function),
         TEST(one_rank_s_extra_work_in_many_functions_is_traced_to_its_phase),
+        TEST(a_phase_of_one_rank_counts_in_full_unless_the_others_make_up_for_it),
         TEST(a_loop_of_one_line_has_no_range),
         TEST(output_is_one_phase_and_gets_its_remedy),
         TEST(a_stripped_main_s_callee_is_not_taken_for_it),

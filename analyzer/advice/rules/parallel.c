@@ -57,6 +57,36 @@ static struct culprit blame_function(const struct summary *summary, const struct
     return (struct culprit){phrase_work_in_phase(summary, excess->function), excess->is_alone};
 }
 
+static double mean_work_pct(const struct phase *phase)
+{
+    return phase->inclusive_pct - phase->activity_pct[ACTIVITY_MPI];
+}
+
+static bool is_run_alone(const struct summary *summary, const struct phase *phase)
+{
+    return phase->slowest_rank_pct >=
+           LEAST_ALONE_SHARE * mean_work_pct(phase) * summary->efficiency.ranks;
+}
+
+/* A large phase that only the slowest rank runs, as output often is, and that the others do not
+ * make up for; or NULL. Sharing it would save only a part of it, but doing without it saves all. */
+static const struct phase *find_lone_phase(const struct summary *summary)
+{
+    const struct efficiency *efficiency = &summary->efficiency;
+    if (!efficiency_has_factor(efficiency, FACTOR_RANK_BALANCE) || efficiency->launches > 1 ||
+        !efficiency->uses_mpi)
+        return NULL;
+    double loss_pct = loads_loss_pct(&efficiency->loads[ESTIMATE_UNDISTURBED], FACTOR_RANK_BALANCE);
+    const GArray *phases = phases_of(summary);
+    for (guint i = 0; phases && i < phases->len; i++) {
+        const struct phase *phase = ROW(phases, phase, i);
+        if (phase->slowest_rank_pct >= LEAST_GAIN_PCT && is_run_alone(summary, phase) &&
+            loss_pct >= (phase->slowest_rank_pct - mean_work_pct(phase)) / 2)
+            return phase;
+    }
+    return NULL;
+}
+
 static struct culprit blame_phase(const struct summary *summary, double difference_pct)
 {
     const GArray *phases = phases_of(summary);
@@ -64,13 +94,12 @@ static struct culprit blame_phase(const struct summary *summary, double differen
     double most_pct = LEAST_CULPRIT_SHARE * difference_pct;
     for (guint i = 0; phases && i < phases->len; i++) {
         const struct phase *phase = ROW(phases, phase, i);
-        double mean_pct = phase->inclusive_pct - phase->activity_pct[ACTIVITY_MPI];
+        double mean_pct = mean_work_pct(phase);
         if (phase->slowest_rank_pct - mean_pct <= most_pct)
             continue;
         most_pct = phase->slowest_rank_pct - mean_pct;
         culprit.name = phrase_format("the phase %s", phrase_phase_name(summary, phase).text);
-        culprit.is_alone =
-            phase->slowest_rank_pct >= LEAST_ALONE_SHARE * mean_pct * summary->efficiency.ranks;
+        culprit.is_alone = is_run_alone(summary, phase);
     }
     return culprit;
 }
@@ -86,7 +115,9 @@ static bool advise_rank_imbalance(const struct summary *summary, struct advice_d
 {
     const struct efficiency *efficiency = &summary->efficiency;
     const struct loads *loads = &efficiency->loads[ESTIMATE_AS_WAIT];
-    if (!is_imbalanced(summary, FACTOR_RANK_BALANCE, loads->mean_ns, efficiency->ranks))
+    bool is_large = is_imbalanced(summary, FACTOR_RANK_BALANCE, loads->mean_ns, efficiency->ranks);
+    const struct phase *lone = is_large ? NULL : find_lone_phase(summary);
+    if (!is_large && !lone)
         return false;
     draft_set_loss(draft, efficiency_loss(efficiency, FACTOR_RANK_BALANCE).high);
     g_string_printf(draft->evidence,
@@ -99,15 +130,20 @@ static bool advise_rank_imbalance(const struct summary *summary, struct advice_d
     const struct loads *work = &efficiency->loads[ESTIMATE_UNDISTURBED];
     double difference_ns = work->slowest_ns - work->mean_ns;
     struct culprit culprit = blame_function(summary, &summary->rank_excess, difference_ns);
-    if (!*culprit.name.text && efficiency->launches == 1)
+    if (lone) {
+        culprit = (struct culprit){
+            phrase_format("the phase %s", phrase_phase_name(summary, lone).text), true};
+        draft->gain_pct = fmax(draft->gain_pct, lone->slowest_rank_pct);
+    } else if (!*culprit.name.text && efficiency->launches == 1) {
         culprit = blame_phase(summary, percent(difference_ns, work->runtime_ns));
+    }
     describe_culprit(draft->evidence, &culprit);
     g_string_printf(draft->remedy,
                     "Share the work more evenly among the ranks, with the program's own load "
                     "balancing if it has any.%s `report -df -dp --ranks=%u,%u` "
                     "sets the slowest beside the fastest.",
                     culprit.is_alone ? " If it is one rank's task, as output often is, doing it "
-                                       "less often may save even more."
+                                       "less often may save the most."
                                      : "",
                     efficiency->slowest.rank, efficiency->fastest.rank);
     return true;
