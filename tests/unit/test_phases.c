@@ -261,6 +261,20 @@ static void a_phase_of_one_rank_counts_in_full_unless_the_others_make_up_for_it(
     assert_int_equal(all->len, 0);
 }
 
+static void one_rank_s_output_could_be_saved_whole(void **state)
+{
+    (void)state;
+    run(70, START "main solve");
+    run(18, START "main save");
+    run(12, START "main save fprintf");
+    start_rank();
+    run(70, START "main solve");
+    run(30, START "main MPI_Wait");
+    summarise();
+    g_autofree char *text = first_advice("rank-imbalance");
+    assert_says(text, "at most 30%");
+}
+
 static void a_loop_of_one_line_has_no_range(void **state)
 {
     (void)state;
@@ -566,6 +580,7 @@ int main(void)
         TEST(a_costly_phase_is_told_by_its_hottest_function),
         TEST(one_rank_s_extra_work_in_many_functions_is_traced_to_its_phase),
         TEST(a_phase_of_one_rank_counts_in_full_unless_the_others_make_up_for_it),
+        TEST(one_rank_s_output_could_be_saved_whole),
         TEST(a_loop_of_one_line_has_no_range),
         TEST(output_is_one_phase_and_gets_its_remedy),
         TEST(a_stripped_main_s_callee_is_not_taken_for_it),

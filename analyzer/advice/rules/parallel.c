@@ -14,6 +14,7 @@
 #define LEAST_POSSIBLE_MPI_LOSS_PCT 40.0
 #define LEAST_CULPRIT_SHARE 0.2 /* of the extra time of a slow rank or thread */
 #define LEAST_ALONE_SHARE 0.9
+#define LEAST_OUTPUT_SHARE 0.25 /* of a phase, in I/O, for it to be taken for output */
 #define LEAST_SOCKET_PCT 10.0
 #define SOCKET_CALLS "readv writev *recv *recvfrom *recvmsg *send *sendto *sendmsg"
 
@@ -116,10 +117,20 @@ static bool advise_rank_imbalance(const struct summary *summary, struct advice_d
     const struct efficiency *efficiency = &summary->efficiency;
     const struct loads *loads = &efficiency->loads[ESTIMATE_AS_WAIT];
     bool is_large = is_imbalanced(summary, FACTOR_RANK_BALANCE, loads->mean_ns, efficiency->ranks);
-    const struct phase *lone = is_large ? NULL : find_lone_phase(summary);
+    const struct phase *lone = find_lone_phase(summary);
     if (!is_large && !lone)
         return false;
     draft_set_loss(draft, efficiency_loss(efficiency, FACTOR_RANK_BALANCE).high);
+    if (lone && (!is_large ||
+                 lone->activity_pct[ACTIVITY_IO] >= LEAST_OUTPUT_SHARE * mean_work_pct(lone))) {
+        /* Output need not be shared: it can be left out. The rank's time of unknown cause may
+         * belong to that phase too. */
+        const struct activity *slowest =
+            ROW(summary->activities, activity, efficiency->slowest.scope.first);
+        draft->gain_pct =
+            fmax(draft->gain_pct,
+                 lone->slowest_rank_pct + percent(slowest->unplaced_ns, slowest->elapsed_ns));
+    }
     g_string_printf(draft->evidence,
                     "The slowest is %s: it works for %s outside MPI and the average rank for %s, "
                     "so the others %s.",
@@ -130,10 +141,9 @@ static bool advise_rank_imbalance(const struct summary *summary, struct advice_d
     const struct loads *work = &efficiency->loads[ESTIMATE_UNDISTURBED];
     double difference_ns = work->slowest_ns - work->mean_ns;
     struct culprit culprit = blame_function(summary, &summary->rank_excess, difference_ns);
-    if (lone) {
+    if (!is_large) {
         culprit = (struct culprit){
             phrase_format("the phase %s", phrase_phase_name(summary, lone).text), true};
-        draft->gain_pct = fmax(draft->gain_pct, lone->slowest_rank_pct);
     } else if (!*culprit.name.text && efficiency->launches == 1) {
         culprit = blame_phase(summary, percent(difference_ns, work->runtime_ns));
     }
