@@ -1,8 +1,7 @@
 #include "collector/node/process_memory.h"
 
-#include <fcntl.h>
-#include <glib.h>
-#include <stdbool.h>
+#include "collector/node/procfs.h"
+
 #include <unistd.h>
 
 #define PAGEMAP_PRESENT (1ULL << 63)
@@ -11,16 +10,11 @@ struct process_memory {
     int mem, pagemap;
 };
 
-static int open_entry(pid_t tid, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", tid, name);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
 struct process_memory *process_memory_open(pid_t tid)
 {
     struct process_memory *memory = g_new(struct process_memory, 1);
-    *memory = (struct process_memory){open_entry(tid, "mem"), open_entry(tid, "pagemap")};
+    *memory = (struct process_memory){procfs_open("/proc/%d/mem", tid),
+                                      procfs_open("/proc/%d/pagemap", tid)};
     return memory;
 }
 

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,19 +15,41 @@ enum {
     LINE_SIZE = 256
 };
 
+static int G_GNUC_PRINTF(1, 0) open_formatted(const char *path_format, va_list arguments)
+{
+    char path[PATH_MAX];
+    vsnprintf(path, sizeof path, path_format, arguments);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+int procfs_open(const char *path_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, path_format);
+    int descriptor = open_formatted(path_format, arguments);
+    va_end(arguments);
+    return descriptor;
+}
+
+bool procfs_reread(int descriptor, char *text, size_t size)
+{
+    ssize_t got = pread(descriptor, text, size - 1, 0);
+    text[MAX(got, 0)] = '\0';
+    return got > 0;
+}
+
 /* g_file_get_contents would go through stdio and format an error for every process that has gone,
  * which doubles the cost of a fork-heavy job. */
 char *procfs_read(size_t *size, const char *path_format, ...)
 {
-    char chunk[4096];
     va_list arguments;
     va_start(arguments, path_format);
-    vsnprintf(chunk, sizeof chunk, path_format, arguments);
+    int descriptor = open_formatted(path_format, arguments);
     va_end(arguments);
-    int descriptor = open(chunk, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return NULL;
     GString *content = g_string_new(NULL);
+    char chunk[4096];
     ssize_t got;
     while ((got = read(descriptor, chunk, sizeof chunk)) > 0)
         g_string_append_len(content, chunk, got);
@@ -114,16 +137,10 @@ bool process_cpu_ns(pid_t pid, uint64_t *cpu_ns)
     return true;
 }
 
-static int open_thread_file(pid_t pid, pid_t tid, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, tid, name);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
 struct procfs_thread procfs_thread_open(pid_t pid, pid_t tid)
 {
-    return (struct procfs_thread){open_thread_file(pid, tid, "syscall"),
-                                  open_thread_file(pid, tid, "schedstat")};
+    return (struct procfs_thread){procfs_open("/proc/%d/task/%d/syscall", pid, tid),
+                                  procfs_open("/proc/%d/task/%d/schedstat", pid, tid)};
 }
 
 void procfs_thread_close(struct procfs_thread thread)
@@ -134,16 +151,10 @@ void procfs_thread_close(struct procfs_thread thread)
         close(thread.schedstat);
 }
 
-static void read_line(int descriptor, char text[LINE_SIZE])
-{
-    ssize_t size = pread(descriptor, text, LINE_SIZE - 1, 0);
-    text[MAX(size, 0)] = '\0';
-}
-
 uint64_t procfs_turns(struct procfs_thread thread)
 {
     char text[LINE_SIZE];
-    read_line(thread.schedstat, text);
+    procfs_reread(thread.schedstat, text, sizeof text);
     const char *last = strrchr(text, ' ');
     return last ? strtoull(last, NULL, 10) : 0;
 }
@@ -152,7 +163,7 @@ bool procfs_sleep_place(struct procfs_thread thread, uint64_t *sp, uint64_t *pc)
 {
     /* "running", or numbers of which the last two are the stack pointer and the program counter. */
     char text[LINE_SIZE];
-    read_line(thread.syscall, text);
+    procfs_reread(thread.syscall, text, sizeof text);
     *sp = *pc = 0;
     for (char *at = text; (at = strstr(at, " 0x"));) {
         *sp = *pc;

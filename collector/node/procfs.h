@@ -7,6 +7,12 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* A descriptor for reading, or -1. */
+int procfs_open(const char *path_format, ...) G_GNUC_PRINTF(1, 2);
+
+/* What an open file holds now, as a string of up to `size` bytes; false if that is empty. */
+bool procfs_reread(int descriptor, char *text, size_t size);
+
 /* A whole file, with a terminator after `size` bytes (`size` may be NULL); NULL on failure. */
 char *procfs_read(size_t *size, const char *path_format, ...) G_GNUC_PRINTF(2, 3);
 

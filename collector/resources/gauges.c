@@ -1,6 +1,5 @@
 #include "collector/resources/gauges.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,29 +14,17 @@ enum {
     FIELD_EXIT_CODE = 52,
 };
 
-static int open_file(pid_t pid, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
 void gauges_open(struct gauges *gauges, pid_t pid)
 {
-    *gauges = (struct gauges){
-        .pid = pid, .stat_file = open_file(pid, "stat"), .io_file = open_file(pid, "io")};
+    *gauges = (struct gauges){.pid = pid,
+                              .stat_file = procfs_open("/proc/%d/stat", pid),
+                              .io_file = procfs_open("/proc/%d/io", pid)};
 }
 
 void gauges_close(struct gauges *gauges)
 {
     close(gauges->stat_file);
     close(gauges->io_file);
-}
-
-static bool read_text(int file, char text[TEXT_SIZE])
-{
-    ssize_t size = pread(file, text, TEXT_SIZE - 1, 0);
-    text[MAX(size, 0)] = '\0';
-    return size > 0;
 }
 
 static void read_memory(struct gauges *gauges)
@@ -54,7 +41,7 @@ bool gauges_read(struct gauges *gauges)
 {
     static const char *const io_names[IO_COUNTS] = {"rchar:", "wchar:", "syscr:", "syscw:"};
     char text[TEXT_SIZE];
-    char *at = read_text(gauges->stat_file, text) ? strrchr(text, ')') : NULL;
+    char *at = procfs_reread(gauges->stat_file, text, sizeof text) ? strrchr(text, ')') : NULL;
     if (!at || strlen(at) < 4)
         return false;
     bool is_zombie = at[2] == 'Z';
@@ -71,7 +58,7 @@ bool gauges_read(struct gauges *gauges)
         read_memory(gauges);
 
     /* Whoever may not read the I/O is shown 0 in place of the exit code. */
-    if (!read_text(gauges->io_file, text))
+    if (!procfs_reread(gauges->io_file, text, sizeof text))
         return true;
     for (int i = 0; i < IO_COUNTS; i++)
         gauges->io[i] = procfs_field(text, io_names[i]);

@@ -7,7 +7,6 @@
 #include "collector/tasks/rows.h"
 #include "common/clock.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -247,8 +246,7 @@ static void check_residency(struct job *job)
 {
     struct residency_check *check = (struct residency_check *)job;
     uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    g_autofree char *path = g_strdup_printf("/proc/%d/pagemap", check->pid);
-    int pagemap = open(path, O_RDONLY | O_CLOEXEC);
+    int pagemap = procfs_open("/proc/%d/pagemap", check->pid);
     for (guint i = 0; pagemap >= 0 && i < check->extents->len; i++) {
         const struct extent *extent = &g_array_index(check->extents, struct extent, i);
         /* The last fault may still be under way, so the highest address proves nothing. */
