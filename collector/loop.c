@@ -43,6 +43,7 @@ struct collection {
     enum phase phase;
     uint64_t now_ns, next_drain_ns, next_inspection_ns, next_flush_ns, next_phase_ns;
     uint64_t last_inspection_ns, inspection_patience_ns;
+    uint64_t last_look_ns, next_look_ns, look_interval_ns; /* for sleeping threads */
     uint64_t timeout_ns; /* when the last wait for records was to end */
     struct error *error;
     bool has_failed; /* to attach */
@@ -100,6 +101,8 @@ static void drain(struct collection *collection)
     if (task->has_program_started && !had_started) {
         /* The task's times have started again. */
         collection->last_inspection_ns = collection->next_inspection_ns = 0;
+        collection->last_look_ns = 0;
+        collection->next_look_ns = UINT64_MAX;
         collection->next_flush_ns = FIRST_FLUSH_NS;
     }
     address_spaces_update(&task->spaces);
@@ -131,7 +134,7 @@ static void start_sampling(struct collection *collection)
         task->needs_rescan = true;
     }
     collection->phase = PHASE_SAMPLING;
-    collection->last_inspection_ns = collection->now_ns;
+    collection->last_inspection_ns = collection->last_look_ns = collection->now_ns;
     collection->next_inspection_ns =
         collection->now_ns + (task->needs_rescan ? 0 : INSPECTION_INTERVAL_NS / 4);
     collection->next_phase_ns =
@@ -159,7 +162,44 @@ static void change_phase(struct collection *collection)
     stop_sampling(collection, false);
 }
 
-/* The interval varies at random, so that it cannot stay in step with a rhythm of the program's. */
+/* An interval varies at random, so that it cannot stay in step with a rhythm of the program's. */
+static uint64_t varied_ns(const struct collection *collection, uint64_t interval_ns)
+{
+    GRand *random = collection->task->profile.random;
+    return (uint64_t)((double)interval_ns * g_rand_double_range(random, 0.5, 1.5));
+}
+
+/* Frequent looks keep to their own timetable, however late one of them is. The program decides when
+ * the collector gets a CPU, and must not decide when the next look is due. */
+static void look_if_due(struct collection *collection)
+{
+    uint64_t interval_ns = 0;
+    while (collection->next_look_ns <= collection->now_ns) {
+        interval_ns = collection->next_look_ns - collection->last_look_ns;
+        collection->last_look_ns = collection->next_look_ns;
+        collection->next_look_ns += varied_ns(collection, collection->look_interval_ns);
+    }
+    if (interval_ns > 0)
+        sleepers_locate(collection->task, interval_ns, collection->timeout_ns);
+}
+
+/* Without a timetable, each inspection has a look. */
+static void look_at_inspection(struct collection *collection)
+{
+    uint64_t now_ns = collection->now_ns;
+    if (collection->next_look_ns == UINT64_MAX) {
+        sleepers_locate(collection->task, now_ns - collection->last_look_ns,
+                        collection->timeout_ns);
+        collection->last_look_ns = now_ns;
+    }
+    collection->look_interval_ns =
+        sleepers_look_interval_ns(collection->task, now_ns - collection->last_inspection_ns);
+    if (collection->look_interval_ns >= INSPECTION_INTERVAL_NS)
+        collection->next_look_ns = UINT64_MAX;
+    else if (collection->next_look_ns == UINT64_MAX)
+        collection->next_look_ns = now_ns + varied_ns(collection, collection->look_interval_ns);
+}
+
 static void inspect(struct collection *collection)
 {
     struct task *task = collection->task;
@@ -168,8 +208,7 @@ static void inspect(struct collection *collection)
     task->needs_rescan = false;
     if (collection->phase == PHASE_SAMPLING)
         late_start_update(task, collection->now_ns);
-    sleepers_locate(task, collection->now_ns - collection->last_inspection_ns,
-                    collection->timeout_ns);
+    look_at_inspection(collection);
     collection->last_inspection_ns = collection->now_ns;
     thread_poll_active(task, collection->now_ns);
     cpu_totals_check(task);
@@ -179,11 +218,10 @@ static void inspect(struct collection *collection)
     bool may_miss_threads =
         collection->phase == PHASE_SAMPLING && source_follow_threads(task->source);
     bool is_calm = !may_miss_threads && collection->now_ns > task->last_activity_ns + CALM_AFTER_NS;
-    double interval_ns = is_calm ? CALM_INSPECTION_INTERVAL_NS : INSPECTION_INTERVAL_NS;
+    uint64_t interval_ns = is_calm ? CALM_INSPECTION_INTERVAL_NS : INSPECTION_INTERVAL_NS;
     collection->inspection_patience_ns = is_calm ? CALM_PATIENCE_NS : 0;
-    collection->next_inspection_ns =
-        collection->now_ns - collection->inspection_patience_ns / 2 +
-        (uint64_t)(interval_ns * g_rand_double_range(task->profile.random, 0.5, 1.5));
+    collection->next_inspection_ns = collection->now_ns - collection->inspection_patience_ns / 2 +
+                                     varied_ns(collection, interval_ns);
 }
 
 /* A killed job loses at most a second and a half, or under 1% of a long run. The interval varies,
@@ -252,6 +290,7 @@ static bool wait_for_records(struct collection *collection)
     for (;;) {
         uint64_t drain_ns = MIN(collection->next_drain_ns, collection->next_inspection_ns +
                                                                collection->inspection_patience_ns);
+        drain_ns = MIN(drain_ns, collection->next_look_ns);
         if (task->has_program_started)
             drain_ns = MIN(drain_ns, collection->next_phase_ns);
         uint64_t retry_ns = backlog_is_empty(task->backlog)
@@ -305,6 +344,7 @@ int loop_run(struct task *task, struct writer *writer, struct error *error)
         .writer = writer,
         .error = error,
         .next_drain_ns = UINT64_MAX,
+        .next_look_ns = UINT64_MAX,
         .next_phase_ns = seconds_to_ns(task->params->delay_s),
     };
     task->system_calls = system_calls_create(&task->spaces);
@@ -319,6 +359,7 @@ int loop_run(struct task *task, struct writer *writer, struct error *error)
         drain(&collection);
         if (task->has_program_started && collection.now_ns >= collection.next_phase_ns)
             change_phase(&collection);
+        look_if_due(&collection);
         if (collection.now_ns < collection.next_inspection_ns)
             continue;
         workers_grow(task->workers);

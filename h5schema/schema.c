@@ -125,6 +125,7 @@ static const struct schema_column thread_columns[] = {
     NUMBER(thread, joined_threads),
     NUMBER(thread, margin_ns),
     NUMBER(thread, brief_sleep_ns),
+    NUMBER(thread, brief_sleep_looks),
     REAL(thread, sample_ns, REQUIRED),
     SPAN(thread, first_count, EXPERIMENT_COUNTS, REQUIRED),
     NUMBER(thread, count_rows, REQUIRED),

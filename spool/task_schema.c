@@ -131,6 +131,7 @@ static const struct schema_column spool_thread_columns[] = {
     AMOUNT(spool_thread, joined_threads),
     AMOUNT(spool_thread, margin_ns),
     AMOUNT(spool_thread, brief_sleep_ns),
+    AMOUNT(spool_thread, brief_sleep_looks),
     INDEX(spool_thread, process, SPOOL_PROCESSES),
     NUMBER(spool_thread, tid),
     TEXT(spool_thread, name),

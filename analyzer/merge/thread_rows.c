@@ -164,6 +164,7 @@ static void copy_thread(struct task_copy *copy, uint32_t row, uint32_t first_pro
         .joined_threads = from->joined_threads,
         .margin_ns = from->margin_ns,
         .brief_sleep_ns = from->brief_sleep_ns,
+        .brief_sleep_looks = from->brief_sleep_looks,
         .process = first_process + from->process,
         .tid = from->tid,
         .last_cpu = from->last_cpu,

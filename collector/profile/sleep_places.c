@@ -1,10 +1,5 @@
 #include "collector/profile/sleep_places.h"
 
-#include "common/clock.h"
-
-/* The collector nearly always sees a sleep that lasts this long. */
-#define LONG_SLEEP_NS (200 * NS_PER_MS)
-
 /* Each further class holds sleeps that are twice as long. */
 #define BRIEFEST_CLASS_NS 125000
 
@@ -22,7 +17,7 @@ struct sleep_place {
     uint64_t published_ns;
 };
 
-unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns, uint64_t last_length_ns)
+unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns, unsigned last_class)
 {
     if (length_ns >= LONG_SLEEP_NS)
         return LONG_SLEEPS;
@@ -32,32 +27,29 @@ unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns, uint64_t last_length
         length_class++;
     if (awake_ns >= JUST_WOKEN_NS || length_class >= BRIEF_LENGTHS)
         return WORKING_SLEEPS + length_class;
-    bool is_rapid = MIN(length_ns, last_length_ns) < BRIEFEST_CLASS_NS;
+    /* Two waits in a row, as between two regions, are not yet a lock. */
+    bool is_rapid = length_class == 0 || last_class == RAPID_SLEEPS;
     return (is_rapid ? RAPID_SLEEPS : POLLING_SLEEPS) + length_class;
 }
 
-/* The briefest class of the same series. */
+static const int briefest_classes[SLEEP_SERIES] = {WORKING_SLEEPS, POLLING_SLEEPS, RAPID_SLEEPS};
+
 static int series_of(int index)
 {
-    if (index < POLLING_SLEEPS)
-        return WORKING_SLEEPS;
-    return index < RAPID_SLEEPS ? POLLING_SLEEPS : RAPID_SLEEPS;
+    return (index >= POLLING_SLEEPS) + (index >= RAPID_SLEEPS);
 }
 
 unsigned sleep_brief_series(unsigned length_class)
 {
-    if (length_class < WORKING_SLEEPS + BRIEF_LENGTHS)
-        return 0;
-    bool is_brief = length_class >= POLLING_SLEEPS && length_class < LONG_SLEEPS;
-    return is_brief ? 1 + (length_class - POLLING_SLEEPS) / BRIEF_LENGTHS : SLEEP_SERIES;
+    int series = series_of((int)length_class);
+    bool is_brief = (int)length_class < briefest_classes[series] + BRIEF_LENGTHS;
+    return is_brief ? (unsigned)series : SLEEP_SERIES;
 }
 
-int64_t sleep_brief_ns(const int64_t sleep_ns[SLEEP_CLASSES])
+bool sleep_is_disturbed(unsigned length_class)
 {
-    int64_t sum_ns = 0;
-    for (unsigned length = 0; length < BRIEF_LENGTHS; length++)
-        sum_ns += sleep_ns[WORKING_SLEEPS + length] + sleep_ns[RAPID_SLEEPS + length];
-    return sum_ns;
+    unsigned series = sleep_brief_series(length_class);
+    return series < SLEEP_SERIES && briefest_classes[series] != POLLING_SLEEPS;
 }
 
 void sleep_places_deinit(struct sleep_places *places)
@@ -94,7 +86,7 @@ static int pool_of(const struct sleep_places *places, const int64_t sleep_ns[SLE
     bool is_prolonged =
         sleep_brief_series((unsigned)index) < SLEEP_SERIES &&
         (double)places->weight_ns[index] > PROLONGED_WEIGHT_RATIO * (double)sleep_ns[index];
-    return is_prolonged ? series_of(index) : index;
+    return is_prolonged ? briefest_classes[series_of(index)] : index;
 }
 
 /* The nearest pool of the same series that has a look, or -1. */

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "collector/profile/profile.h"
+#include "common/clock.h"
 
 /* There are three series of classes, each from the briefest sleeps up. The last two hold only brief
  * sleeps of a thread that had just woken. */
@@ -20,12 +21,15 @@ enum {
     SLEEP_CLASSES,
 };
 
+/* The collector nearly always sees a sleep that lasts this long. */
+#define LONG_SLEEP_NS (200 * NS_PER_MS)
+
+/* A thread that has been awake for longer has done some work. */
 #define JUST_WOKEN_NS 125000
 
-/* `awake_ns` is the time since the thread's last sleep. `last_length_ns` is the length of that one
- * if the thread had just woken then too, and else UINT64_MAX: two waits in a row, as between two
- * regions, are not yet a lock. */
-unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns, uint64_t last_length_ns);
+/* `awake_ns` is the time since the thread's last sleep, and `last_class` is the class of that one.
+ */
+unsigned sleep_class(uint64_t length_ns, uint64_t awake_ns, unsigned last_class);
 
 enum {
     SLEEP_SERIES = 3
@@ -34,8 +38,9 @@ enum {
 /* The number of a class's series if its sleeps are brief, or else SLEEP_SERIES. */
 unsigned sleep_brief_series(unsigned length_class);
 
-/* The sum of the brief sleeps that a look disturbs. Those of a thread that polls end on a timer. */
-int64_t sleep_brief_ns(const int64_t sleep_ns[SLEEP_CLASSES]);
+/* Whether a look disturbs the sleeps of a class: the brief ones, except those of a thread that
+ * polls, which end on a timer. */
+bool sleep_is_disturbed(unsigned length_class);
 
 /* Starts zeroed. */
 struct sleep_places {

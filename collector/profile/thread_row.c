@@ -109,6 +109,20 @@ static void withdraw_false_ticks(struct thread_row *row, struct profile *profile
     }
 }
 
+static void publish_brief_sleeps(struct spool_thread *out, const struct sleep_places *places,
+                                 const struct thread_totals *all)
+{
+    int64_t brief_ns = 0;
+    out->brief_sleep_looks = 0;
+    for (unsigned i = 0; i < SLEEP_CLASSES; i++) {
+        if (sleep_is_disturbed(i)) {
+            brief_ns += all->sleep_ns[i];
+            out->brief_sleep_looks += places->looks[i];
+        }
+    }
+    out->brief_sleep_ns = (uint64_t)MIN(brief_ns, all->blocked_ns);
+}
+
 void thread_row_publish(struct thread_row *row, struct profile *profile, uint64_t period_ns)
 {
     struct thread_totals all = sum(&row->ended, &row->live);
@@ -122,7 +136,7 @@ void thread_row_publish(struct thread_row *row, struct profile *profile, uint64_
     out->system_ns = (uint64_t)CLAMP(unplaced_ns, 0, cpu_ns - unsampled_ns);
     out->margin_ns = (uint64_t)CLAMP(all.margin_ns, 0, cpu_ns);
     out->blocked_ns = (uint64_t)all.blocked_ns;
-    out->brief_sleep_ns = (uint64_t)MIN(sleep_brief_ns(all.sleep_ns), all.blocked_ns);
+    publish_brief_sleeps(out, &row->sleeps, &all);
     out->preempted_ns = (uint64_t)all.preempted_ns;
     out->lost_samples = (uint64_t)all.lost_samples;
     out->switches = (uint64_t)all.switches;

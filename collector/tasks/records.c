@@ -8,6 +8,7 @@
 #include "collector/tasks/probes.h"
 #include "collector/tasks/process_tree.h"
 #include "collector/tasks/rows.h"
+#include "collector/tasks/sleepers.h"
 #include "launch/sample_registers.h"
 
 static bool offer_to_observers(struct task *task, struct thread *thread,
@@ -77,7 +78,7 @@ static void take_thread_record(struct task *task, const struct record *record, u
     case RECORD_SWITCH_OUT:
         if (!record->is_preempted) {
             task->last_activity_ns = time_ns;
-            thread->has_slept = true;
+            sleepers_note_sleep(task, thread, time_ns);
         }
         accounting_stop(task->accounting, &thread->times,
                         record->is_preempted ? STATE_PREEMPTED : STATE_BLOCKED, time_ns);

@@ -16,11 +16,19 @@
 /* A thread that sleeps again within this time is still in the same part of the program. */
 #define BRIEF_TURN_NS 500000ULL
 
-/* From the end of its timeout until the collector runs, on a free CPU. */
-#define WAKING_NS 200000ULL
-
 /* The longest that a look takes, on a CPU that the collector shares. */
 #define LOOK_NS 20000000ULL
+
+/* The sleeps of a thread that often waits between pieces of work, as at barriers and locks, are
+ * spread over many places. A short run needs further looks to tell them apart. Their interval
+ * starts at this length, and grows by a part of the time for which such sleeps have gone on. */
+#define FIRST_LOOK_INTERVAL_NS (4 * NS_PER_MS)
+#define LOOK_INTERVAL_GROWTH 0.001
+
+/* Sleeps are frequent if they come at least this often. That is judged over a longer span: if the
+ * pace of the looks followed the program's steps, they would favour some part of a step. */
+#define FREQUENT_SLEEP_GAP_NS (60 * NS_PER_MS)
+#define PACE_MEMORY_NS (400 * NS_PER_MS)
 
 /* At most this many threads are looked at each time, to bound the cost in a task with many. */
 enum {
@@ -30,7 +38,6 @@ enum {
 enum {
     MAX_RETRIES = 4,
     YIELD_PAUSE_RATIO = 20,
-    LATE_LOOK_DISCOUNT = 16,
     COMPARED_STACK_BYTES = 8192,
 };
 
@@ -73,13 +80,13 @@ static bool may_wait_for_collector(const struct task *task, const struct thread 
 static bool give_way(struct task *task)
 {
     uint64_t start_ns = task_now(task);
-    if (start_ns < task->next_yield_ns)
+    if (start_ns < task->looks.next_yield_ns)
         return false;
     sched_yield();
     uint64_t gone_ns = task_now(task) - start_ns;
     if (gone_ns < BRIEF_TURN_NS)
         return true;
-    task->next_yield_ns = start_ns + gone_ns * YIELD_PAUSE_RATIO;
+    task->looks.next_yield_ns = start_ns + gone_ns * YIELD_PAUSE_RATIO;
     return false;
 }
 
@@ -102,37 +109,48 @@ static bool find_sleeper(struct task *task, struct thread *thread, struct sleep_
     return is_found;
 }
 
-static void look_at(struct task *task, struct thread *thread, uint64_t weight_ns)
+static void look_at(struct task *task, struct thread *thread, uint64_t weight_ns, uint64_t due_ns)
 {
+    struct thread_times *times = &thread->times;
     struct sleep_look look = {
-        .explained_ns = MIN((thread->times.switches - thread->explained_switches) * SLEEP_COST_NS,
-                            MAX_EXPLAINED_NS)};
+        .explained_ns =
+            MIN((times->switches - thread->explained_switches) * SLEEP_COST_NS, MAX_EXPLAINED_NS)};
     bool is_found = find_sleeper(task, thread, &look);
-    thread->times.look_weight_ns = is_found ? weight_ns : 0;
+    times->look_weight_ns = is_found ? MAX(weight_ns, 1) : 0;
+    times->look_delay_ns = times->look_ns - MIN(due_ns, times->look_ns);
     if (!is_found)
         return;
-    thread->explained_switches = thread->times.switches;
-    image_check_map(task, thread, 0, thread->times.look_ns);
+    thread->explained_switches = times->switches;
+    image_check_map(task, thread, 0, times->look_ns);
     attribute_sleep(task, thread, &look);
 }
 
 /* A thread that sleeps often may have fallen asleep since the drain. One look is enough for a
- * sleep, unless it failed just as the sleep began. */
+ * sleep, unless it was late, or failed just as the sleep began. */
 static bool needs_look(const struct thread *thread)
 {
     const struct thread_times *times = &thread->times;
     if (times->state == STATE_BLOCKED)
-        return times->look_ns <= times->sleep_start_ns + (times->look_weight_ns ? 0 : LOOK_NS);
+        return times->look_ns <=
+               times->sleep_start_ns + (times->look_weight_ns ? times->look_delay_ns : LOOK_NS);
     return thread->has_slept;
 }
 
-/* While the task keeps all CPUs busy, the collector may get one only when a thread falls asleep. It
- * then finds that sleep far more often than its length warrants, so the look counts for little. */
-static uint64_t fair_weight_ns(const struct thread *thread, uint64_t weight_ns, uint64_t due_ns)
+void sleepers_note_sleep(struct task *task, struct thread *thread, uint64_t time_ns)
 {
-    bool began_later =
-        thread->times.state == STATE_BLOCKED && thread->times.sleep_start_ns > due_ns + WAKING_NS;
-    return MAX(began_later ? weight_ns / LATE_LOOK_DISCOUNT : weight_ns, 1);
+    thread->has_slept = true;
+    if (time_ns >= thread->times.woken_ns + JUST_WOKEN_NS)
+        task->looks.credit_ns = MIN(task->looks.credit_ns + FREQUENT_SLEEP_GAP_NS, PACE_MEMORY_NS);
+}
+
+uint64_t sleepers_look_interval_ns(struct task *task, uint64_t elapsed_ns)
+{
+    struct look_pace *pace = &task->looks;
+    pace->credit_ns -= MIN(pace->credit_ns, elapsed_ns);
+    if (pace->credit_ns < PACE_MEMORY_NS / 2)
+        return UINT64_MAX;
+    pace->frequent_ns += elapsed_ns;
+    return FIRST_LOOK_INTERVAL_NS + (uint64_t)((double)pace->frequent_ns * LOOK_INTERVAL_GROWTH);
 }
 
 void sleepers_locate(struct task *task, uint64_t interval_ns, uint64_t due_ns)
@@ -157,8 +175,7 @@ void sleepers_locate(struct task *task, uint64_t interval_ns, uint64_t due_ns)
     }
     uint32_t looks = MIN(candidates, MAX_LOOKS);
     for (uint32_t i = 0; i < looks; i++)
-        look_at(task, chosen[i],
-                fair_weight_ns(chosen[i], interval_ns * candidates / looks, due_ns));
+        look_at(task, chosen[i], interval_ns * candidates / looks, due_ns);
 }
 
 bool sleepers_is_unmoved(const struct unwind_sample *look)

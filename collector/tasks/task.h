@@ -88,7 +88,7 @@ struct thread {
     uint64_t inspected_switches; /* at the last inspection */
     uint64_t explained_switches; /* when it was last found asleep */
     uint64_t recent_switches;    /* between the last two inspections */
-    bool has_slept;              /* since the last inspection */
+    bool has_slept;              /* since the last look */
     bool was_gone;               /* at the last poll */
 
     struct probes *probes; /* or NULL */
@@ -105,6 +105,13 @@ struct thread {
 
     struct thread_attribution attribution;
     void *observed[MAX_OBSERVERS]; /* see observer.h */
+};
+
+/* See sleepers.h. */
+struct look_pace {
+    uint64_t credit_ns;   /* rises with each sleep after work, and falls with time */
+    uint64_t frequent_ns; /* for how long such sleeps have been frequent, in all */
+    uint64_t next_yield_ns;
 };
 
 struct task {
@@ -146,8 +153,8 @@ struct task {
     bool has_attached;         /* some process was running before it got its events */
     bool needs_rescan;         /* threads may have started unrecorded */
     uint64_t last_activity_ns; /* when a thread last fell asleep or a program started */
-    uint64_t next_yield_ns;    /* see sleepers.c */
-    uint64_t kernel_ticks;     /* the ticks that have fallen in the kernel, in all threads */
+    struct look_pace looks;
+    uint64_t kernel_ticks; /* the ticks that have fallen in the kernel, in all threads */
     bool knows_stolen_time;
     uint64_t stolen_ns;  /* the node's stolen time that can explain no further excess */
     int64_t excluded_ns; /* the CPU time of the prolog, and of the ranks that ranks= leaves out */

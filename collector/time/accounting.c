@@ -5,6 +5,10 @@
 #include <math.h>
 #include <string.h>
 
+/* From the end of its timeout until the collector runs, on a free CPU. */
+#define WAKING_NS 200000
+#define LATE_LOOK_DISCOUNT 32
+
 /* Streams are numbered in order of creation, so those in use rarely share a slot; when two do, a
  * fraction of one period is misplaced. */
 enum {
@@ -114,31 +118,46 @@ static void credit_running(struct accounting *accounting, struct thread_times *t
     cpu->may_have_lost = false;
 }
 
-/* A long sleep is charged to its place exactly. Short ones are sampled by the looks, and one that
- * outlasts the interval between two looks weighs as much as it lasted. */
+/* A sleep that outlasts the interval between two looks weighs as much as it lasted. One that began
+ * after the look was due counts for little: it may have given the collector its CPU, or be a wait
+ * for the thread that the collector holds up. But a thread that sleeps again and again, as at a
+ * lock, is hardly ever found in any other sleep. */
+static uint64_t short_sleep_weight_ns(const struct thread_times *thread, uint64_t length_ns,
+                                      unsigned length_class)
+{
+    uint64_t waking_ns = length_class >= RAPID_SLEEPS ? WAKING_NS : 0;
+    bool is_late = thread->sleep_start_ns + thread->look_delay_ns > thread->look_ns + waking_ns;
+    return is_late ? MAX(thread->look_weight_ns / LATE_LOOK_DISCOUNT, 1)
+                   : MAX(length_ns, thread->look_weight_ns);
+}
+
+/* A long sleep is charged to its place exactly. Short ones are sampled by the looks. */
 static void credit_sleep(struct accounting *accounting, struct thread_times *thread,
                          uint64_t elapsed_ns, bool is_over)
 {
     uint64_t length_ns = thread->since_ns - thread->sleep_start_ns;
     uint64_t awake_ns = thread->sleep_start_ns - thread->woken_ns;
-    unsigned length_class = sleep_class(length_ns, awake_ns, thread->last_sleep_ns);
+    unsigned length_class = sleep_class(length_ns, awake_ns, thread->last_sleep_class);
     bool is_long = length_class == LONG_SLEEPS;
     thread->blocked_ns += elapsed_ns;
     if (!is_long && !is_over)
         return;
-    bool was_long = sleep_class(length_ns - elapsed_ns, 0, 0) == LONG_SLEEPS;
+    bool was_long = length_ns - elapsed_ns >= LONG_SLEEP_NS;
     thread->sleep_ns[length_class] += (int64_t)(was_long ? elapsed_ns : length_ns);
     if (is_over) {
         thread->woken_ns = thread->since_ns;
-        thread->last_sleep_ns = awake_ns < JUST_WOKEN_NS ? length_ns : UINT64_MAX;
+        thread->last_sleep_class = length_class;
         thread->new_sleeps[sleep_brief_series(length_class)]++;
     }
     if (thread->look_weight_ns == 0 || thread->look_ns > thread->since_ns)
         return;
-    if (thread->was_woken_in_look && !is_long && thread->look_ns > thread->sleep_start_ns)
-        length_class = sleep_class(thread->look_ns - thread->sleep_start_ns, awake_ns, 0);
-    uint64_t weight_ns =
-        is_long ? length_ns - thread->announced_sleep_ns : MAX(length_ns, thread->look_weight_ns);
+    /* A sleep that was mostly a wait for the look to end belongs with the briefer ones. */
+    if (thread->was_woken_in_look && !is_long && thread->look_ns > thread->sleep_start_ns &&
+        thread->look_ns - thread->sleep_start_ns < length_ns / 2)
+        length_class =
+            sleep_class(thread->look_ns - thread->sleep_start_ns, awake_ns, RAPID_SLEEPS);
+    uint64_t weight_ns = is_long ? length_ns - thread->announced_sleep_ns
+                                 : short_sleep_weight_ns(thread, length_ns, length_class);
     accounting->listener.sleep(thread, length_class, weight_ns, accounting->listener.data);
     thread->announced_sleep_ns = length_ns;
     if (is_over)

@@ -38,11 +38,13 @@ struct thread_times {
 
     /* The present sleep, and how much of it the listener has heard of. */
     uint64_t sleep_start_ns, announced_sleep_ns;
-    uint64_t woken_ns, last_sleep_ns; /* the end of the sleep before it; see sleep_class */
+    uint64_t woken_ns;         /* the end of the sleep before it */
+    unsigned last_sleep_class; /* of that one */
 
     /* The last time that the thread was looked at. If it was asleep at a known place, the look
      * stands for `look_weight_ns` of sleep. That is 0 otherwise, and once the sleep is over. */
     uint64_t look_ns, look_weight_ns;
+    uint64_t look_delay_ns; /* for how long the look was overdue */
     bool was_woken_in_look; /* from then on, it only waited for a CPU */
 
     /* For accounting_reconcile. */

@@ -2,6 +2,7 @@
 #include "collector/code/address_map.h"
 #include "collector/profile/profile.h"
 #include "collector/tasks/mpi_identity.h"
+#include "collector/tasks/sleepers.h"
 #include "collector/time/accounting.h"
 #include "common/clock.h"
 
@@ -346,6 +347,56 @@ static void polling_does_not_take_the_sleeps_at_a_lock(void **state)
     assert_in_range(slept_at(machine, 1) / NS_PER_MS, 99, 102);
 }
 
+/* A thread sleeps equally long at two places. Before the first it works for a while, during which
+ * the collector gets no CPU, so the looks that fall due then find it there too. */
+static void a_late_look_favours_no_place(void **state)
+{
+    struct machine *machine = *state;
+    struct thread_times *thread = &machine->threads[0];
+    const uint64_t length_ns = 2 * NS_PER_MS, interval_ns = 8 * NS_PER_MS;
+    for (uint32_t i = 0; i < 20000; i++) {
+        uint64_t busy_ns = i % 2 == 0 ? 2 * NS_PER_MS : 0;
+        uint64_t due_ns = machine->now_ns + NS_PER_MS + random_ns(machine, 8);
+        run(machine, 0, 0, NS_PER_MS + busy_ns, true);
+        stop(machine, 0, STATE_BLOCKED);
+        machine->sleep_place = i % 2;
+        thread->look_ns = MAX(due_ns, machine->now_ns + 1);
+        thread->look_delay_ns = thread->look_ns - due_ns;
+        machine->now_ns += length_ns;
+        thread->look_weight_ns = thread->look_ns < machine->now_ns ? interval_ns : 0;
+    }
+    run(machine, 0, 0, 0, true);
+    struct thread_totals row = published(machine, 0);
+    sleep_places_publish(&machine->sleeps, &machine->profile, &machine->profiled, row.blocked_ns,
+                         row.sleep_ns);
+    assert_in_range(slept_at(machine, 0) / NS_PER_MS, 19000, 21000);
+    assert_in_range(slept_at(machine, 1) / NS_PER_MS, 19000, 21000);
+}
+
+/* Returns the interval of the looks after `seconds` of such steps, with an inspection after each.
+ */
+static uint64_t pace_after(struct task *task, uint64_t awake_ns, uint64_t step_ns, uint64_t seconds)
+{
+    struct thread thread = {0};
+    uint64_t interval_ns = 0;
+    for (uint64_t step = 0; step < seconds * NS_PER_S / step_ns; step++) {
+        sleepers_note_sleep(task, &thread, awake_ns);
+        interval_ns = sleepers_look_interval_ns(task, step_ns);
+    }
+    return interval_ns;
+}
+
+static void only_frequent_sleeps_after_work_get_further_looks_and_fewer_with_time(void **state)
+{
+    (void)state;
+    struct task task = {0};
+    assert_int_equal(pace_after(&task, 20000, 10 * NS_PER_MS, 2), UINT64_MAX);
+    assert_int_equal(pace_after(&task, NS_PER_MS, 100 * NS_PER_MS, 2), UINT64_MAX);
+    assert_in_range(pace_after(&task, NS_PER_MS, 30 * NS_PER_MS, 2) / NS_PER_MS, 5, 6);
+    assert_in_range(pace_after(&task, NS_PER_MS, 30 * NS_PER_MS, 30) / NS_PER_MS, 30, 40);
+    assert_int_equal(pace_after(&task, 20000, 10 * NS_PER_MS, 1), UINT64_MAX);
+}
+
 static void ticks_are_thinned_evenly_and_out_of_step(void **state)
 {
     enum {
@@ -464,6 +515,8 @@ int main(void)
         ON_MACHINE(sleeps_that_no_look_can_catch_are_not_given_to_others),
         ON_MACHINE(a_sleep_that_a_look_prolongs_stands_for_the_briefest),
         ON_MACHINE(polling_does_not_take_the_sleeps_at_a_lock),
+        ON_MACHINE(a_late_look_favours_no_place),
+        cmocka_unit_test(only_frequent_sleeps_after_work_get_further_looks_and_fewer_with_time),
         ON_MACHINE(ticks_are_thinned_evenly_and_out_of_step),
         ON_MACHINE(a_chain_reads_back_from_its_context),
         ON_MACHINE(the_latest_mapping_owns_each_address),

@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-/* Brief sleeps are divided among the collector's looks, which are this far apart. If they fill more
- * of a thread's life than this share, the looks disturb it too much to be a fair sample. */
-#define LOOK_INTERVAL_NS 30e6
+/* Brief sleeps are divided among the collector's looks. If they fill more of a thread's life than
+ * this share, the looks disturb it too much to be a fair sample. */
 #define MOST_SAMPLED_BRIEF_SHARE 0.2
 
 double misplaced_sleep_ns(const struct thread *thread)
@@ -13,5 +12,5 @@ double misplaced_sleep_ns(const struct thread *thread)
     double life_ns = (double)(thread->cpu_ns + thread->blocked_ns + thread->preempted_ns);
     return brief_ns > MOST_SAMPLED_BRIEF_SHARE * life_ns
                ? brief_ns
-               : MIN(brief_ns, sqrt(brief_ns * LOOK_INTERVAL_NS));
+               : brief_ns / sqrt((double)MAX(thread->brief_sleep_looks, 1));
 }
