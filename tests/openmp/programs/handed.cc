@@ -3,10 +3,12 @@
 #include <cstdio>
 #include <ctime>
 #include <functional>
+#include <random>
 
 #define APART __attribute__((noinline))
 
 static double cpu_s[2];
+static int rounds;
 static volatile int calls;
 
 static double cpu_time()
@@ -19,7 +21,7 @@ static double cpu_time()
 template <int phase> static APART void kernel()
 {
     double start_s = cpu_time(), x = 1.5;
-    for (int i = 0; i < 40000 * (1 + 2 * phase); i++) {
+    for (int i = 0; i < rounds * (1 + 2 * phase); i++) {
         x = x * 0.999 + 0.25;
         __asm__ volatile("" : : "g"(x));
     }
@@ -52,7 +54,10 @@ static APART void solve()
 
 int main()
 {
+    // Equal steps would be a simple fraction of the sampling period on some processor.
+    std::minstd_rand random;
     while (cpu_s[0] + cpu_s[1] < 1.2) {
+        rounds = std::uniform_int_distribution<>(30000, 50000)(random);
         assemble();
         solve();
     }
