@@ -217,7 +217,7 @@ static void read_ahead(const uint8_t *bytes, size_t size)
 
 struct module_file module_file_open(pid_t pid, pid_t container, const struct mapped_file *mapped)
 {
-    if (strcmp(mapped->path, "[vdso]") == 0)
+    if (strcmp(mapped->path, VDSO_PATH) == 0)
         return (struct module_file){.elf = open_vdso(mapped)};
     struct module_file file = open_mapped_file(pid, container, mapped);
     if (!file.elf || elf_file_descriptor(file.elf) < 0)

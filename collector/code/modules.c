@@ -80,7 +80,7 @@ static bool is_anonymous(const char *path)
         if (g_str_has_prefix(path, prefixes[i]))
             return true;
     }
-    return path[0] != '/' && strcmp(path, "[vdso]") != 0;
+    return path[0] != '/' && strcmp(path, VDSO_PATH) != 0;
 }
 
 struct module_request *modules_request(struct modules *modules, pid_t pid,

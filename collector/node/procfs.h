@@ -67,6 +67,8 @@ bool procfs_is_ours(void);
 /* A new array of pid_t. */
 GArray *procfs_threads(pid_t pid);
 
+#define VDSO_PATH "[vdso]"
+
 /* An executable mapping, as the kernel describes it in a record or in /proc. */
 struct mapped_file {
     uint64_t start, end, offset;

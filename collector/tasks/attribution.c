@@ -119,9 +119,9 @@ static void note_user_tick(const struct sample_step *taken, uint32_t context)
     if (task->chain.count == 0)
         return;
     if (system_calls_returned(task->system_calls, &task->native_leaf, taken->registers)) {
+        unsigned ticks = system_calls_return_ticks(task->system_calls, &task->native_leaf);
         note_sighting(taken, context,
-                      (struct kernel_entry){.sighting.explained_ns =
-                                                TICKS_PER_RETURN_SAMPLE * task_period_ns(task)});
+                      (struct kernel_entry){.sighting.explained_ns = ticks * task_period_ns(task)});
     } else if (places && kernel_places_watches_runtimes(places)) {
         enum kernel_cause runtime = system_calls_runtime(task->system_calls, &task->chain);
         if (runtime != CAUSE_OTHER)

@@ -60,6 +60,16 @@ bool system_calls_returned(const struct system_calls *calls, const struct unwind
     return size >= sizeof instruction && memcmp(code, instruction, sizeof instruction) == 0;
 }
 
+/* The vDSO enters the kernel only for a clock that it cannot read itself, such as CPU time. */
+unsigned system_calls_return_ticks(const struct system_calls *calls,
+                                   const struct unwind_frame *leaf)
+{
+    const struct spool_task *spool = calls->spaces->spool;
+    spool_text path = g_array_index(spool->modules, struct spool_module, leaf->module).path;
+    return strcmp(spool_task_text(spool, path), VDSO_PATH) == 0 ? TICKS_PER_CLOCK_RETURN_SAMPLE
+                                                                : TICKS_PER_RETURN_SAMPLE;
+}
+
 enum kernel_cause system_calls_runtime(struct system_calls *calls, const struct call_chain *chain)
 {
     /* The program's own code runs beneath the OpenMP runtime, so there only the caller of the C

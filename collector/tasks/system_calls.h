@@ -13,6 +13,10 @@ struct system_calls *system_calls_create(const struct address_spaces *spaces);
 bool system_calls_returned(const struct system_calls *calls, const struct unwind_frame *leaf,
                            const uint64_t *registers);
 
+/* How many ticks in the kernel such a sample can explain. */
+unsigned system_calls_return_ticks(const struct system_calls *calls,
+                                   const struct unwind_frame *leaf);
+
 /* CAUSE_MPI beneath a call into MPI, CAUSE_OPENMP in that runtime, and otherwise CAUSE_OTHER. */
 enum kernel_cause system_calls_runtime(struct system_calls *calls, const struct call_chain *chain);
 

@@ -21,9 +21,10 @@ enum kernel_cause {
 };
 
 /* A sample just after a system call instruction explains this many ticks. For short calls there are
- * 10 to 30 ticks in the kernel for each such sample. */
+ * 10 to 30 ticks in the kernel for each such sample, and about 3 for a reading of a clock. */
 enum {
-    TICKS_PER_RETURN_SAMPLE = 40
+    TICKS_PER_RETURN_SAMPLE = 40,
+    TICKS_PER_CLOCK_RETURN_SAMPLE = 8,
 };
 
 #define KERNEL_PLACE_UNKNOWN UINT32_MAX
