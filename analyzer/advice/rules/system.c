@@ -1,12 +1,10 @@
-/* Advice on placement, and on time that goes to the operating system. */
+/* Advice on time that goes to the operating system, or to sleep. */
 #include "analyzer/advice/phase_phrases.h"
 #include "analyzer/advice/rules.h"
 #include "analyzer/query/figures.h"
 
 #include <math.h>
 
-#define LEAST_CONTENTION_PCT 20.0
-#define LEAST_UNBOUND_PCT 50.0
 #define LEAST_IO_PCT 20.0
 #define LEAST_BOUND_PCT 30.0
 #define LEAST_ASLEEP_PCT 50.0
@@ -14,12 +12,8 @@
 #define LEAST_JUDGED_S 0.5
 #define MOST_BRIEF_PROCESS_S 0.005
 #define MOST_BRIEF_THREAD_S 0.001
-#define FEWEST_BRIEF_PROCESSES 200
-#define LEAST_BRIEF_PROCESSES_PCT 30.0
-/* Upper estimates of what it costs to be unbound: the time to refill a core's caches after a
- * migration, and the share of the time that is lost if remote memory is 1.5 times as slow. */
-#define MIGRATION_COST_S 1e-4
-#define REMOTE_MEMORY_SHARE (1.0 / 3)
+#define FEWEST_BRIEF_LIVES 200
+#define LEAST_BRIEF_LIVES_PCT 30.0
 
 static const char *const remedies[EXPENSE_COUNT] = {
     [EXPENSE_CONVERTING] = "Write results less often, and in a binary format without compression.",
@@ -32,98 +26,6 @@ static const char *const remedies[EXPENSE_COUNT] = {
         "Allocate large arrays once and reuse them: the kernel clears each new page.",
     [EXPENSE_SYSTEM_CALLS] = "Make fewer and larger system calls.",
 };
-
-/* All of the run but the threads' own work. While one of them waits for a CPU, the others wait for
- * it, and take CPUs from the rest if they spin. */
-static double all_waits_pct(const struct efficiency *efficiency)
-{
-    return efficiency->is_known
-               ? loads_loss_pct(&efficiency->loads[ESTIMATE_UNDISTURBED], FACTOR_PARALLEL)
-               : 0;
-}
-
-static bool advise_oversubscribed(const struct summary *summary, struct advice_draft *draft)
-{
-    const struct placement *placement = &summary->placement;
-    const struct oversubscription *worst = &placement->worst_oversubscription;
-    if (placement->oversubscribed_nodes == 0)
-        return false;
-    /* While a thread waits for a CPU, the others wait for it in MPI or OpenMP. */
-    double lost_pct =
-        summary->efficiency.is_known
-            ? efficiency_loss(&summary->efficiency, FACTOR_COMMUNICATION).low +
-                  efficiency_loss(&summary->efficiency, FACTOR_THREAD_SYNCHRONISATION).low
-            : 0;
-    draft_set_loss(draft, MAX(worst->preempted_pct, lost_pct));
-    draft->gain_pct = MAX(draft->gain_pct, all_waits_pct(&summary->efficiency));
-    draft->replaces = "mpi-bound openmp-overhead unbound";
-    g_string_printf(
-        draft->evidence,
-        "On %s, about %.0f threads share %u CPU%s (number%s %s) and wait for one for %.0f%% of "
-        "the time that they could run.",
-        summary_node_name(summary, worst->node), MAX(worst->threads, worst->cpu_count + 1),
-        worst->cpu_count, plural(worst->cpu_count), plural(worst->cpu_count), worst->cpus,
-        worst->preempted_pct);
-    if (lost_pct > worst->preempted_pct)
-        g_string_append_printf(draft->evidence,
-                               " They also spend %.0f%% of the run waiting for each other.",
-                               lost_pct);
-    if (placement->oversubscribed_nodes > 1)
-        g_string_append_printf(draft->evidence, " %u nodes are crowded.",
-                               placement->oversubscribed_nodes);
-    g_string_assign(draft->remedy,
-                    worst->is_node_large_enough
-                        ? "The node has a CPU for each thread, so let them use more of it: mend "
-                          "the binding (`--cpu-bind`, `mpirun --bind-to`, `taskset`), or match "
-                          "`srun --cpus-per-task` (`mpirun --map-by slot:PE=`) to OMP_NUM_THREADS. "
-                          "If the other CPUs are not yours, start fewer ranks or threads."
-                        : "The node has too few CPUs for them: start fewer threads "
-                          "(OMP_NUM_THREADS, or the program's own setting) or fewer ranks on it, "
-                          "until each thread has a CPU.");
-    return true;
-}
-
-static bool advise_cpu_contention(const struct summary *summary, struct advice_draft *draft)
-{
-    const struct placement *placement = &summary->placement;
-    if (placement->oversubscribed_nodes > 0 || placement->preempted_pct < LEAST_CONTENTION_PCT)
-        return false;
-    draft_set_loss(draft, placement->preempted_pct);
-    draft->gain_pct = MAX(draft->gain_pct, all_waits_pct(&summary->efficiency));
-    g_string_printf(
-        draft->evidence,
-        "Threads wait for a CPU for %.0f%% of the time that they could run, though they "
-        "are no more than their CPUs: something else runs there, or a quota applies.",
-        placement->preempted_pct);
-    g_string_assign(draft->remedy, "Profile on CPUs of your own (`--exclusive`): until then, waits "
-                                   "in MPI and OpenMP are overstated.");
-    return true;
-}
-
-static bool advise_unbound(const struct summary *summary, struct advice_draft *draft)
-{
-    const struct placement *placement = &summary->placement;
-    const struct efficiency *efficiency = &summary->efficiency;
-    if (placement->unbound_pct < LEAST_UNBOUND_PCT)
-        return false;
-    /* A thread that never moved is still beside the memory that it touched first. */
-    double moved_share = MIN(placement->migrations / MAX(summary->cpus_needed, 1), 1);
-    double gain_pct = 100 * placement->migrations_per_s * MIGRATION_COST_S +
-                      REMOTE_MEMORY_SHARE * placement->across_numa_pct * moved_share;
-    draft->gain_pct =
-        MIN(gain_pct, 100 * REMOTE_MEMORY_SHARE) * summary->activity_pct[ACTIVITY_COMPUTE] / 100;
-    g_string_printf(
-        draft->evidence,
-        "Threads with %.0f%% of the CPU time are free to move (over CPUs %s%s), and did "
-        "so %.0f time%s.",
-        placement->unbound_pct, placement->unbound_cpus,
-        placement->across_numa_pct > 0 ? ", away from their memory" : "", placement->migrations,
-        plural(placement->migrations));
-    g_string_printf(draft->remedy,
-                    "Bind them with `srun --cpu-bind=cores` or `mpirun --bind-to core`%s.",
-                    efficiency->has_threads ? ", and OMP_PLACES=cores OMP_PROC_BIND=true" : "");
-    return true;
-}
 
 static bool is_long_enough(const struct summary *summary)
 {
@@ -300,8 +202,7 @@ static bool advise_many_processes(const struct summary *summary, struct advice_d
         }
     }
     double pct = percent(cpu_s, summary->overview.wall_time_s * MAX(summary->overview.ranks, 1));
-    if (count < FEWEST_BRIEF_PROCESSES || pct < LEAST_BRIEF_PROCESSES_PCT ||
-        selection->filter.has_window)
+    if (count < FEWEST_BRIEF_LIVES || pct < LEAST_BRIEF_LIVES_PCT || selection->filter.has_window)
         return false;
     draft->gain_pct = NAN;
     draft->worth_pct = pct;
@@ -333,8 +234,7 @@ static bool advise_many_threads(const struct summary *summary, struct advice_dra
         }
     }
     double pct = percent(cpu_s, summary->overview.cpu_time_s);
-    if (count < FEWEST_BRIEF_PROCESSES || pct < LEAST_BRIEF_PROCESSES_PCT ||
-        selection->filter.has_window)
+    if (count < FEWEST_BRIEF_LIVES || pct < LEAST_BRIEF_LIVES_PCT || selection->filter.has_window)
         return false;
     draft->gain_pct = NAN;
     draft->worth_pct = EXPECTED_SHARE_OF_BOUND * pct;
@@ -350,14 +250,11 @@ static bool advise_many_threads(const struct summary *summary, struct advice_dra
 }
 
 const struct advice_rule system_rules[] = {
-    {"oversubscribed", advise_oversubscribed, true},
-    {"cpu-contention", advise_cpu_contention, true},
     {"io-bound", advise_io_bound, false},
     {"system-bound", advise_system_bound, false},
     {"mostly-asleep", advise_mostly_asleep, false},
     {"mostly-asleep", advise_gaps, false},
     {"many-processes", advise_many_processes, false},
     {"many-threads", advise_many_threads, false},
-    {"unbound", advise_unbound, true},
     {0},
 };
