@@ -31,6 +31,8 @@ class Flame {
             () => go({ only: this.keepsOnlyMatches ? null : 1, zoom: null }));
         this.pixels = innerWidth;
         this.search(route.get("search") || "");
+        // Its width is known only once it is in the page. It must fit before it is first painted.
+        queueMicrotask(() => this.fit());
         new ResizeObserver(() => requestAnimationFrame(() => this.fit())).observe(this.root);
     }
 
