@@ -237,6 +237,14 @@ static void sleep_in(struct machine *machine, uint32_t context, uint64_t length_
     accounting_advance(machine->accounting, &machine->threads[0], machine->now_ns - length_ns / 3);
 }
 
+static struct thread_totals publish_sleeps(struct machine *machine)
+{
+    struct thread_totals row = published(machine, 0);
+    sleep_places_publish(&machine->sleeps, &machine->profile, &machine->profiled, row.blocked_ns,
+                         row.sleep_ns);
+    return row;
+}
+
 static uint64_t slept_at(const struct machine *machine, uint32_t context)
 {
     for (guint i = 0; i < machine->spool.counts->len; i++) {
@@ -258,9 +266,7 @@ static void sleeps_seen_now_and_then_stand_for_the_rest(void **state)
         if (round % 1000 == 0)
             sleep_in(machine, 3, 100 * NS_PER_MS);
     }
-    struct thread_totals row = published(machine, 0);
-    sleep_places_publish(&machine->sleeps, &machine->profile, &machine->profiled, row.blocked_ns,
-                         row.sleep_ns);
+    struct thread_totals row = publish_sleeps(machine);
     assert_int_equal(slept_at(machine, 0), 10 * NS_PER_S);
     assert_in_range(slept_at(machine, 1) / NS_PER_S, 92, 108);
     assert_in_range(slept_at(machine, 2) / NS_PER_S, 292, 308);
@@ -288,9 +294,7 @@ static void sleeps_that_no_look_can_catch_are_not_given_to_others(void **state)
             machine->now_ns += 40000;
         }
     }
-    struct thread_totals row = published(machine, 0);
-    sleep_places_publish(&machine->sleeps, &machine->profile, &machine->profiled, row.blocked_ns,
-                         row.sleep_ns);
+    struct thread_totals row = publish_sleeps(machine);
     assert_int_equal(row.blocked_ns, 8 * NS_PER_S);
     assert_in_range(slept_at(machine, 0), 4 * NS_PER_S - 1, 4 * NS_PER_S);
 }
@@ -314,9 +318,7 @@ static void a_sleep_that_a_look_prolongs_stands_for_the_briefest(void **state)
         }
     }
     run(machine, 0, 0, 0, true);
-    struct thread_totals row = published(machine, 0);
-    sleep_places_publish(&machine->sleeps, &machine->profile, &machine->profiled, row.blocked_ns,
-                         row.sleep_ns);
+    publish_sleeps(machine);
     assert_in_range(slept_at(machine, 0) / NS_PER_MS, 1990, 2000);
     assert_in_range(slept_at(machine, 1) / NS_PER_MS, 8000, 8060);
 }
@@ -340,9 +342,7 @@ static void polling_does_not_take_the_sleeps_at_a_lock(void **state)
         machine->now_ns += i == 100 || i == 3000 ? prolonged_ns : usual_ns;
     }
     run(machine, 0, 0, 0, true);
-    struct thread_totals row = published(machine, 0);
-    sleep_places_publish(&machine->sleeps, &machine->profile, &machine->profiled, row.blocked_ns,
-                         row.sleep_ns);
+    publish_sleeps(machine);
     assert_in_range(slept_at(machine, 0) / NS_PER_MS, 159, 162);
     assert_in_range(slept_at(machine, 1) / NS_PER_MS, 99, 102);
 }
@@ -366,9 +366,7 @@ static void a_late_look_favours_no_place(void **state)
         thread->look_weight_ns = thread->look_ns < machine->now_ns ? interval_ns : 0;
     }
     run(machine, 0, 0, 0, true);
-    struct thread_totals row = published(machine, 0);
-    sleep_places_publish(&machine->sleeps, &machine->profile, &machine->profiled, row.blocked_ns,
-                         row.sleep_ns);
+    publish_sleeps(machine);
     assert_in_range(slept_at(machine, 0) / NS_PER_MS, 19000, 21000);
     assert_in_range(slept_at(machine, 1) / NS_PER_MS, 19000, 21000);
 }
