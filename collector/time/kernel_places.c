@@ -153,14 +153,14 @@ static bool weigh(struct kernel_places *places, struct slot_verdict *verdict)
 }
 
 /* The causes that have a local sighting which explains a tick, or with `is_local` false the others
- * that have any evidence; as a set of bits. */
+ * that have as much evidence as a tick in a runtime gives; as a set of bits. */
 static unsigned causes_in(const struct time_slot *slot, bool is_local)
 {
     unsigned causes = 0;
     for (int cause = 0; cause < CAUSE_COUNT; cause++) {
         float ticks = is_local ? slot->explained[cause] - slot->explained_far[cause]
                                : slot->explained_far[cause] + slot->suspected[cause];
-        causes |= (unsigned)(ticks >= 1) << cause;
+        causes |= (unsigned)(ticks >= (is_local ? 1 : TICKS_PER_RUNTIME_TICK)) << cause;
     }
     return causes;
 }

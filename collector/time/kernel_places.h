@@ -24,7 +24,7 @@ enum kernel_cause {
  * 10 to 30 ticks in the kernel for each such sample, and about 3 for a reading of a clock. */
 enum {
     TICKS_PER_RETURN_SAMPLE = 40,
-    TICKS_PER_CLOCK_RETURN_SAMPLE = 8,
+    TICKS_PER_CLOCK_RETURN_SAMPLE = 4,
 };
 
 #define KERNEL_PLACE_UNKNOWN UINT32_MAX
