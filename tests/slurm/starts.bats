@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Every way in which a job starts its programs.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=shares-cpus
 
 load cluster
 
