@@ -8,6 +8,9 @@
 /* A tick is compared with at most this many forks, which bounds the cost of the merge. */
 #define MOST_FORKS_FOR_TICKS 64
 
+/* Steps of this size spread the draws for successive ticks evenly from 0 to 1. */
+#define GOLDEN_STEP 0.6180339887498949
+
 struct division *division_create(void)
 {
     struct division *division = g_new(struct division, 1);
@@ -89,6 +92,15 @@ static struct fork *draw_fork(const GArray *weights, uint32_t time_ms, double sl
     return chosen;
 }
 
+/* The ticks that choose among the same forks share one sequence of draws. Were other regions' ticks
+ * to take draws from it, theirs would be no more even than random ones. */
+static double next_draw(const struct division *division, double start)
+{
+    double draw =
+        start + GOLDEN_STEP * (double)ROW(division->possible, fork_weight, 0)->fork->draws++;
+    return draw - floor(draw);
+}
+
 struct fork *division_place_tick(struct division *division, uint32_t time_ms, double draw)
 {
     struct fork *fork = NULL;
@@ -97,6 +109,7 @@ struct fork *division_place_tick(struct division *division, uint32_t time_ms, do
         division->proven_ticks++;
         return ROW(division->possible, fork_weight, 0)->fork;
     }
+    draw = next_draw(division, draw);
     if (division->is_slow)
         fork = spanning_fork(division, time_ms);
     division->proven_ticks += fork != NULL;

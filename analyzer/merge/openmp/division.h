@@ -25,6 +25,7 @@ void division_start(struct division *division, const struct candidates *candidat
  * to 1. */
 void division_settle(struct division *division, double draw);
 
+/* All of a thread's ticks get the same `draw`, from which an even sequence is made. */
 struct fork *division_place_tick(struct division *division, uint32_t time_ms, double draw);
 
 /* Sets `parts`, of struct fork_weight, to whole numbers that add up to `value`. With `is_samples`

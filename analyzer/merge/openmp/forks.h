@@ -12,6 +12,7 @@ struct fork {
     double work_ns;    /* the starter's time outside the runtime, without its waits for a CPU */
     double served_ns;  /* room for a sum over one worker's time */
     bool is_estimated; /* some of the workers' time was given to it by an estimate */
+    uint64_t draws;    /* of the divisions in which it is the first candidate */
 
     /* Private. */
     uint32_t call;             /* the sampled context that it was made from */

@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-/* Steps of this size spread the draws for successive ticks evenly from 0 to 1. */
-#define GOLDEN_STEP 0.6180339887498949
-
 /* A part of a sampled count, and the fork that the thread served with it. */
 struct served_count {
     struct count count;
@@ -205,11 +202,8 @@ static void divide(struct process_join *join, struct member *member)
     for (uint32_t i = 0; i < member->thread->tick_rows; i++) {
         const struct tick *tick = ROW(member->ticks, tick, i);
         struct division *division = division_of(join, tick->context);
-        if (!division)
-            continue;
-        draw += GOLDEN_STEP;
-        draw -= draw >= 1;
-        member->tick_forks[i] = division_place_tick(division, tick->time_ms, draw);
+        if (division)
+            member->tick_forks[i] = division_place_tick(division, tick->time_ms, draw);
     }
     g_autoptr(GArray) parts = fork_weights_create();
     for (uint32_t i = 0; i < member->thread->count_rows; i++) {
@@ -295,7 +289,7 @@ static GArray *weigh_idleness(const struct process_join *join, const struct memb
     GArray *weights = fork_weights_create();
     const GPtrArray *forks = forks_list(join->workspace->forks);
     struct fork *outside = forks->pdata[0];
-    double known_ns = 1;
+    double known_ns = 1, barriers_ns = 0;
     for (guint i = 1; i < forks->len; i++) {
         const struct fork *fork = forks->pdata[i];
         known_ns += fork->level == 1 ? fork->elapsed_ns : 0;
@@ -308,8 +302,14 @@ static GArray *weigh_idleness(const struct process_join *join, const struct memb
             continue;
         double elapsed_ns = fork->elapsed_ns * (1 + outside->wait_ns / known_ns);
         outside_ns -= elapsed_ns;
+        barriers_ns += elapsed_ns - served_ns;
         fork_weights_append(weights, fork, elapsed_ns - served_ns);
     }
+    /* A fork that got too many of the worker's samples has them from the others, whose barriers
+     * then seem longer. The time between the regions has no such error. */
+    double scale = MAX(barriers_ns, 1) / MAX(fork_weights_sum(weights), 1);
+    for (guint i = 0; i < weights->len; i++)
+        ROW(weights, fork_weight, i)->weight *= scale;
     fork_weights_append(weights, outside, MAX(outside_ns, 1));
     return weights;
 }
