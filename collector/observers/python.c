@@ -110,6 +110,7 @@ static void on_chain(void *state, struct thread *thread, void **own,
         python->searched.count = 0;
         return;
     }
+    thread->attribution.is_interpreted = true;
     if (!observer->weaver)
         start_reading(observer);
     struct python_process process = {sample->pid,     known->interpreter, module->file.elf,

@@ -54,7 +54,7 @@ static bool open_on_cpu(struct extra_event *event, const struct source *source, 
     return is_ready;
 }
 
-struct extra_event *extra_clock_open(const struct source *source, pid_t tid, uint64_t period_ns)
+static uint32_t affordable_window(const struct source *source, uint64_t period_ns)
 {
     const struct source_facts *facts = source_facts(source);
     uint64_t window = facts->stack_window;
@@ -62,14 +62,38 @@ struct extra_event *extra_clock_open(const struct source *source, pid_t tid, uin
         if (source_ring_bytes(source, cpu))
             window = MIN(window, source_ring_bytes(source, cpu) * period_ns / RING_SPAN_NS);
     }
+    return (uint32_t)window;
+}
+
+static struct extra_event *open_clock(const struct source *source, pid_t tid, uint64_t period_ns,
+                                      uint32_t stack_window, bool is_inherited)
+{
     struct extra_event *clock =
-        create(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, period_ns, (uint32_t)window);
-    clock->attributes.inherit = 1;
-    for (uint32_t cpu = 0; clock && cpu < facts->cpu_count; cpu++) {
+        create(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, period_ns, stack_window);
+    clock->attributes.inherit = is_inherited;
+    for (uint32_t cpu = 0; clock && cpu < source_facts(source)->cpu_count; cpu++) {
         if (source_ring_bytes(source, cpu) && !open_on_cpu(clock, source, tid, cpu))
             g_clear_pointer(&clock, extra_event_close);
     }
     return clock;
+}
+
+struct extra_event *extra_clock_open(const struct source *source, pid_t tid, uint64_t period_ns)
+{
+    return open_clock(source, tid, period_ns, affordable_window(source, period_ns), true);
+}
+
+struct extra_event *thread_clock_open(const struct source *source, pid_t tid, uint64_t period_ns,
+                                      uint32_t stack_window)
+{
+    bool has_room = affordable_window(source, period_ns) >= stack_window;
+    return has_room ? open_clock(source, tid, period_ns, stack_window, false) : NULL;
+}
+
+void thread_clock_set_period(struct extra_event *clock, uint64_t period_ns)
+{
+    for (guint i = 0; i < clock->descriptors->len; i++)
+        ioctl(g_array_index(clock->descriptors, int, i), PERF_EVENT_IOC_PERIOD, &period_ns);
 }
 
 uint64_t extra_clock_min_period_ns(void)

@@ -12,6 +12,13 @@ struct extra_event;
  * has room for samples. A faster clock copies less of the stack. */
 struct extra_event *extra_clock_open(const struct source *source, pid_t tid, uint64_t period_ns);
 
+/* The same for that thread alone. It is refused if the rings have no room for that window. */
+struct extra_event *thread_clock_open(const struct source *source, pid_t tid, uint64_t period_ns,
+                                      uint32_t stack_window);
+
+/* The period that has begun is dropped. */
+void thread_clock_set_period(struct extra_event *clock, uint64_t period_ns);
+
 /* The shortest period that the kernel would not throttle. */
 uint64_t extra_clock_min_period_ns(void);
 

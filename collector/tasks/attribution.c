@@ -17,7 +17,7 @@ struct sample_step {
     struct thread *thread;
     const struct address_space *space;
     uint64_t monotonic_ns;
-    uint64_t amount; /* a counter's events, or a trace's missed ticks */
+    uint64_t amount; /* a counter's events, a trace's missed ticks, or a fine sample's period */
     struct kernel_entry entry;
     struct located_call located;
     uint32_t new_sleeps[SLEEP_SERIES + 1]; /* of a look */
@@ -32,16 +32,13 @@ struct thread_step {
     struct profile_entry entry;
 };
 
-/* Returns SPOOL_NONE when the program counter is in no mapping. The chain stays in `task->chain`.
- */
-static uint32_t find_context(const struct backlog_step *step, uint32_t tag)
+/* Leaves the chain in `task->chain`. The unwinder points to `sample` while observers read that. */
+static void unwind_step(const struct backlog_step *step, uint32_t tag, struct unwind_sample *sample)
 {
     const struct sample_step *taken = step->arguments;
     struct task *task = taken->task;
     struct thread_attribution *own = &taken->thread->attribution;
-    if (!taken->has_registers && !taken->is_asleep)
-        return SPOOL_NONE;
-    struct unwind_sample sample = {
+    *sample = (struct unwind_sample){
         .pid = taken->space->pid,
         .tid = taken->thread->tid,
         .time_ns = taken->monotonic_ns,
@@ -55,10 +52,23 @@ static uint32_t find_context(const struct backlog_step *step, uint32_t tag)
     };
     if (!own->unwind)
         own->unwind = unwind_thread_create();
-    unwind_chain(task->unwinder, own->unwind, &sample, &task->chain);
+    unwind_chain(task->unwinder, own->unwind, sample, &task->chain);
+}
+
+/* Returns SPOOL_NONE when the program counter is in no mapping. The chain stays in `task->chain`.
+ */
+static uint32_t find_context(const struct backlog_step *step, uint32_t tag)
+{
+    const struct sample_step *taken = step->arguments;
+    struct task *task = taken->task;
+    struct thread *thread = taken->thread;
+    struct thread_attribution *own = &thread->attribution;
+    if (!taken->has_registers && !taken->is_asleep)
+        return SPOOL_NONE;
+    struct unwind_sample sample;
+    unwind_step(step, tag, &sample);
     if (task->chain.count == 0)
         return SPOOL_NONE;
-    struct thread *thread = taken->thread;
     task->native_leaf = task->chain.frames[0];
     OBSERVERS_CALL(task, on_chain, thread, &thread->observed[slot], &sample, &task->chain);
     uint32_t context = task->params->backtrace == BACKTRACE_OFF
@@ -150,19 +160,57 @@ static void take_late_chains(struct task *task, struct thread *thread)
     }
 }
 
+bool fits_fine_window(const struct call_chain *chain)
+{
+    return chain->count > 0 && chain->quality == CHAIN_COMPLETE &&
+           chain->stack_bytes < FINE_STACK_WINDOW;
+}
+
+/* May put a sample of the fine clock in place of `entry`, whose chain is in `task->chain`. */
+static void balance(const struct sample_step *taken, struct profile_entry *entry)
+{
+    struct task *task = taken->task;
+    struct thread_attribution *own = &taken->thread->attribution;
+    if (!own->balanced || own->is_interpreted || taken->is_in_kernel)
+        return;
+    struct call_chain *chain = fits_fine_window(&task->chain) ? &task->chain : NULL;
+    if (!balanced_samples_pick(own->balanced, chain, &entry->time_ns))
+        return;
+    entry->context = profile_chain(&task->profile, &own->last_chain, &task->chain);
+    entry->quality = task->chain.quality;
+}
+
 static bool count_tick(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)
 {
     const struct sample_step *taken = step->arguments;
     uint32_t metric = taken->is_in_kernel ? METRIC_SYSTEM_SAMPLES : METRIC_USER_SAMPLES;
     struct traced_sample place = locate_sample(step, metric + 1);
-    entries_add(taken->task, taken->thread,
-                &(struct profile_entry){.kind = ENTRY_SAMPLE,
-                                        .quality = place.quality,
-                                        .metric = metric,
-                                        .context = place.context,
-                                        .time_ns = task_time(taken->task, taken->monotonic_ns)});
+    struct profile_entry entry = {.kind = ENTRY_SAMPLE,
+                                  .quality = place.quality,
+                                  .metric = metric,
+                                  .context = place.context,
+                                  .time_ns = task_time(taken->task, taken->monotonic_ns)};
     note_user_tick(taken, place.context);
+    balance(taken, &entry);
+    entries_add(taken->task, taken->thread, &entry);
     take_late_chains(taken->task, taken->thread);
+    return true;
+}
+
+static bool offer_fine_sample(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)
+{
+    const struct sample_step *taken = step->arguments;
+    struct task *task = taken->task;
+    struct thread_attribution *own = &taken->thread->attribution;
+    if (!own->balanced)
+        own->balanced = balanced_samples_create(task->profile.random);
+    struct unwind_sample sample;
+    if (taken->has_registers)
+        unwind_step(step, 0, &sample);
+    bool is_usable = taken->has_registers && fits_fine_window(&task->chain);
+    balanced_samples_offer(own->balanced, is_usable ? &task->chain : NULL,
+                           task_time(task, taken->monotonic_ns), taken->amount);
+    take_late_chains(task, taken->thread);
     return true;
 }
 
@@ -260,6 +308,14 @@ void attribute_sample(struct task *task, struct thread *thread, const struct rec
                                 .amount = record->sample.period,
                                 .counter = record->sample.counter};
     add_sample_step(taken.counter == RECORD_CLOCK ? count_tick : count_events, taken, record);
+}
+
+void attribute_fine_sample(struct task *task, struct thread *thread, const struct record *record,
+                           uint64_t period_ns)
+{
+    add_sample_step(offer_fine_sample,
+                    (struct sample_step){.task = task, .thread = thread, .amount = period_ns},
+                    record);
 }
 
 void attribute_trace(struct task *task, struct thread *thread, const struct record *record,

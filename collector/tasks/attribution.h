@@ -10,6 +10,18 @@ struct accounting_listener attribution_listener(struct task *task);
 /* A sample of the clock or of a counter. */
 void attribute_sample(struct task *task, struct thread *thread, const struct record *record);
 
+enum {
+    FINE_STACK_WINDOW = 32000
+};
+
+/* Whether a sample with that much of the stack gives the whole chain. */
+bool fits_fine_window(const struct call_chain *chain);
+
+/* A sample that may count in place of the clock's next one, if both fit that window; see
+ * balanced_samples.h. */
+void attribute_fine_sample(struct task *task, struct thread *thread, const struct record *record,
+                           uint64_t period_ns);
+
 /* A sample of the fast clock of a burst, which has missed that many ticks since its last one. */
 void attribute_trace(struct task *task, struct thread *thread, const struct record *record,
                      uint64_t missed_ticks);

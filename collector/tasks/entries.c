@@ -79,6 +79,7 @@ static bool end(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)
     OBSERVERS_CALL(ended->task, on_thread_free, thread, &thread->observed[slot]);
     g_clear_pointer(&own->unwind, unwind_thread_destroy);
     g_clear_pointer(&own->last_chain, g_array_unref);
+    g_clear_pointer(&own->balanced, balanced_samples_destroy);
     g_clear_pointer(&own->kernel, kernel_places_destroy);
     g_clear_pointer(&own->entries, g_array_unref);
     g_free(thread);

@@ -85,6 +85,14 @@ enum kernel_cause system_calls_runtime(struct system_calls *calls, const struct 
     return is_openmp ? CAUSE_OPENMP : CAUSE_OTHER;
 }
 
+bool system_calls_passes_openmp(struct system_calls *calls, const struct call_chain *chain)
+{
+    bool is_found = false;
+    for (size_t i = 0; i < chain->count; i++)
+        is_found |= kind_of(calls, chain->frames[i].module) == LIBRARY_OPENMP;
+    return is_found;
+}
+
 enum kernel_cause system_calls_cause(struct system_calls *calls, const struct call_chain *chain)
 {
     enum {

@@ -20,6 +20,9 @@ unsigned system_calls_return_ticks(const struct system_calls *calls,
 /* CAUSE_MPI beneath a call into MPI, CAUSE_OPENMP in that runtime, and otherwise CAUSE_OTHER. */
 enum kernel_cause system_calls_runtime(struct system_calls *calls, const struct call_chain *chain);
 
+/* Whether any frame is in an OpenMP runtime. */
+bool system_calls_passes_openmp(struct system_calls *calls, const struct call_chain *chain);
+
 /* The cause of the system call in which the chain ends. */
 enum kernel_cause system_calls_cause(struct system_calls *calls, const struct call_chain *chain);
 

@@ -5,6 +5,7 @@
 #include "collector/perf/source.h"
 #include "collector/profile/profile.h"
 #include "collector/time/accounting.h"
+#include "collector/time/balanced_samples.h"
 #include "collector/time/kernel_places.h"
 #include "collector/time/short_lives.h"
 
@@ -65,6 +66,8 @@ struct thread_attribution {
     struct unwind_thread *unwind;
     GArray *last_chain;
     struct kernel_places *kernel;
+    struct balanced_samples *balanced;
+    bool is_interpreted;                              /* its chains get Python's frames */
     struct sleep_sighting sleep;                      /* where it was last found asleep */
     struct sleep_sighting brief_sleeps[SLEEP_SERIES]; /* likewise, by sleep_brief_series */
     GArray *entries;        /* of struct profile_entry: what was seen while it was young */

@@ -24,7 +24,8 @@ enum chain_quality {
 
 struct call_chain {
     enum chain_quality quality;
-    size_t count;                                  /* 0 when the pc lies in no mapping */
+    uint64_t stack_bytes; /* from the leaf's stack pointer to the root's, if it is complete */
+    size_t count;         /* 0 when the pc lies in no mapping */
     struct unwind_frame frames[UNWIND_MAX_FRAMES]; /* the leaf first */
 };
 

@@ -173,6 +173,7 @@ void unwind_chain(struct unwinder *unwinder, struct unwind_thread *thread,
             chain->quality = walk->is_inferred ? CHAIN_INFERRED : CHAIN_COMPLETE;
         chain->count =
             chain->quality == CHAIN_TRUNCATED ? MIN(walk->count, walk->certain_count) : walk->count;
+        chain->stack_bytes = walk->frames[walk->count - 1].sp - sample->sp;
         keep_hints(thread, walk);
         if (thread->outer.wants_early_wakeup)
             unwinder->early_wakeup_until_ns = live_memory_time(walk->live) + EARLY_WAKEUP_NS;

@@ -60,6 +60,20 @@ openmp_advice() {
     done
 }
 
+@test "at the default rate a faster clock picks the samples, and there is still one for each period" {
+    OMP_WAIT_POLICY=active lprof-h5 record xp=run.h5 engine=perf-high-ppn -- \
+        taskset -c "$(/usr/bin/python3 -c 'import os; print(*sorted(os.sched_getaffinity(0))[:2], sep=",")')" \
+        phases.gcc 400 2 predictor corrector >output 2>messages
+    lprof-h5 export --format=folded run.h5 >folded 2>messages
+    assert_share predictor relax
+    assert_near "$(summary_value run.h5 '.samples / .cpu_time_s')" 195 20
+
+    # The ordinary clock's samples are never less than a period apart.
+    assert_between "$(/usr/bin/python3 -c "import h5py, numpy
+gaps = numpy.diff(h5py.File('run.h5')['ticks']['time_ms'].astype(int))
+print(100 * numpy.mean((0 <= gaps) & (gaps < 4)))")" 5 50
+}
+
 @test "work that phases hand to one region stays with its phase" {
     record handed
     assert_share assemble kernel
