@@ -51,12 +51,23 @@ static void charge(const struct task *task, struct thread_row *row, int64_t time
     thread_row_add_totals(row, &correction);
 }
 
-/* Returns the kernel's figure less ours. */
-static int64_t shortfall_ns(struct accounted_time *time, int64_t kernel_ns)
+/* By how much our figure falls short of the kernel's. */
+struct shortfall {
+    int64_t least_ns, most_ns;
+};
+
+/* The kernel's figure may include threads and children whose records we have yet to read. Its
+ * figure from the last check cannot, because the rings have been drained since. */
+static struct shortfall compare(struct accounted_time *time, int64_t kernel_ns, int64_t live_ns,
+                                bool has_all_records)
 {
+    int64_t ours_ns = accounted_ns(time) + live_ns;
     if (time->offset_ns == OFFSET_UNKNOWN)
-        time->offset_ns = kernel_ns - accounted_ns(time);
-    return kernel_ns - time->offset_ns - accounted_ns(time);
+        time->offset_ns = kernel_ns - ours_ns;
+    int64_t earlier_ns = has_all_records ? kernel_ns : time->checked_kernel_ns;
+    time->checked_kernel_ns = kernel_ns;
+    return (struct shortfall){.least_ns = earlier_ns - time->offset_ns - ours_ns,
+                              .most_ns = kernel_ns - time->offset_ns - ours_ns};
 }
 
 static void correct(const struct task *task, struct accounted_time *time, int64_t time_ns)
@@ -80,28 +91,32 @@ static void remove_stolen_time(struct task *task, struct accounted_time *childre
     correct(task, children, CHILDREN_ROUNDING_NS / 2 - excess_ns);
 }
 
-/* Returns whether the process may use more CPU time. A later check undoes any error of this one. */
+/* Returns whether the process may use more CPU time. */
 static bool check_process(struct task *task, pid_t pid, struct process_times *times,
                           int64_t live_threads_ns, int64_t tolerance_ns)
 {
     struct procfs_status status;
     uint64_t own_ns;
+    bool has_ended = times == &task->root_times;
     if (!procfs_status(pid, pid, &status))
         return false;
     if (process_cpu_ns(pid, &own_ns)) {
-        int64_t missing_ns = shortfall_ns(&times->own, (int64_t)own_ns - live_threads_ns);
-        if (ABS(missing_ns) > tolerance_ns)
-            correct(task, &times->own, missing_ns);
+        struct shortfall own = compare(&times->own, (int64_t)own_ns, live_threads_ns, has_ended);
+        if (own.least_ns > tolerance_ns)
+            correct(task, &times->own, own.least_ns);
+        else if (own.most_ns < -tolerance_ns)
+            correct(task, &times->own, own.most_ns);
     }
     /* The kernel's figure for the children may include orphans. After a late start, it includes
      * time that we are not to count. */
-    int64_t missing_ns = shortfall_ns(&times->children, (int64_t)status.children_ns);
+    struct shortfall children =
+        compare(&times->children, (int64_t)status.children_ns, 0, has_ended);
     if (task->params->delay_s > 0 || task->has_attached)
         return !status.is_dead;
-    if (missing_ns > task->orphans_ns)
-        correct(task, &times->children, missing_ns - task->orphans_ns);
+    if (children.least_ns > task->orphans_ns)
+        correct(task, &times->children, children.least_ns - task->orphans_ns);
     else if (times->checks_due == 0 || status.is_dead)
-        remove_stolen_time(task, &times->children, -missing_ns);
+        remove_stolen_time(task, &times->children, -children.most_ns);
     return !status.is_dead;
 }
 

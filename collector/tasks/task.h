@@ -16,10 +16,11 @@ enum {
 
 /* How much of a process's CPU time we have accounted for; see cpu_totals.h. */
 struct accounted_time {
-    int64_t seen_ns;        /* by records, in threads or children that have ended */
-    int64_t charged_ns;     /* on top of that, because the kernel counted more */
-    int64_t offset_ns;      /* the kernel's figure when ours was 0, or OFFSET_UNKNOWN */
-    struct thread_row *row; /* of the thread or child that ended last, or NULL */
+    int64_t seen_ns;           /* by records, in threads or children that have ended */
+    int64_t charged_ns;        /* on top of that, because the kernel counted more */
+    int64_t offset_ns;         /* the kernel's figure when ours was 0, or OFFSET_UNKNOWN */
+    int64_t checked_kernel_ns; /* the kernel's figure at the last check */
+    struct thread_row *row;    /* of the thread or child that ended last, or NULL */
 };
 
 struct process_times {
