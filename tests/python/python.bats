@@ -42,6 +42,18 @@ while time.thread_time() < 0.7:
     assert_equal "$(summary_value run.h5 '[.advice[].id] | index("interpreter-bound")')" null
 }
 
+@test "time that is spread over a package's lines is told by the line that calls it" {
+    cat >script.py <<'END'
+import fractions, time
+while time.thread_time() < 1:
+    [fractions.Fraction(f"{i}/7") * 3 + 1 < 2 for i in range(1000)]
+END
+    lprof-h5 record xp=run.h5 sampling-rate=high -- $PYTHON script.py
+    run summary_value run.h5 '.advice[] | select(.id == "interpreter-bound")'
+    assert_contains "$output" "script.py:3 in"
+    assert_contains "$output" "in the packages that the line calls"
+}
+
 @test "an interpreter that is embedded in a program is read too" {
     # shellcheck disable=SC2046
     cc -O2 -o host "$PROGRAMS/embedding.c" $($PYTHON-config --ldflags --embed)

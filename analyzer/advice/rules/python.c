@@ -37,19 +37,37 @@ static double inclusive_pct(const struct summary *summary, uint32_t function)
     return 0;
 }
 
+static const char *line_remedy(bool is_own, bool is_spread)
+{
+    if (is_spread)
+        return "Most of that is in the packages that the line calls. If it calls them for each row "
+               "or element, use their operations on whole arrays. Otherwise call them less often, "
+               "or use one that works in native code. `report --call-tree` shows the calls.";
+    if (is_own)
+        return "Replace the loop around it by operations on whole arrays (NumPy), or compile the "
+               "function (Numba, Cython). `annotate` shows its lines.";
+    return "That line is in an installed package. Call the function less often, or use one that "
+           "does its work in native code, such as one for a binary format in place of text. "
+           "`report -cc` shows who calls.";
+}
+
 static bool advise_interpreter_bound(const struct summary *summary, struct advice_draft *draft)
 {
     const struct python_time *time = python_time_of(summary);
-    if (!time || time->bound_pct < LEAST_BOUND_PCT || time->hottest_bound.pct < LEAST_LINE_PCT)
+    if (!time || time->bound_pct < LEAST_BOUND_PCT)
+        return false;
+    /* Time that is spread over many lines of a package is best told by the user's call. */
+    bool is_spread = time->hottest_caller.pct > 2 * time->hottest_bound.pct;
+    const struct python_line *hottest = is_spread ? &time->hottest_caller : &time->hottest_bound;
+    if (hottest->pct < LEAST_LINE_PCT)
         return false;
     const struct experiment *experiment = summary->selection->experiment;
-    const struct python_line *hottest = &time->hottest_bound;
     uint32_t function = hottest->location->function;
     const char *path = source_file_path(experiment, hottest->location->file);
     g_autofree char *file = g_path_get_basename(path);
     bool is_own = function_is_own_python(experiment, function);
     /* A package's function can only be replaced as a whole, with all that it calls. */
-    if (is_own)
+    if (is_own && !is_spread)
         draft_set_loss(draft, gain_pct(summary, time, time->bound_pct));
     else
         draft->gain_pct =
@@ -63,14 +81,7 @@ static bool advise_interpreter_bound(const struct summary *summary, struct advic
                     "%s:%u in %s takes %.0f%%.",
                     time->bound_pct, file, hottest->location->line,
                     phrase_work(summary, function).text, hottest->pct);
-    g_string_assign(
-        draft->remedy,
-        !is_own
-            ? "That line is in an installed package. Call the function less often, or use one that "
-              "does its work in native code, such as one for a binary format in place of text. "
-              "`report -cc` shows who calls."
-            : "Replace the loop around it by operations on whole arrays (NumPy), or compile the "
-              "function (Numba, Cython). `annotate` shows its lines.");
+    g_string_assign(draft->remedy, line_remedy(is_own, is_spread));
     return draft->gain_pct >= LEAST_GAIN_PCT;
 }
 

@@ -3,6 +3,7 @@
 #include "analyzer/query/categories.h"
 #include "analyzer/query/costs/costs.h"
 #include "analyzer/query/figures.h"
+#include "analyzer/query/summary/work.h"
 #include "common/python_names.h"
 
 #include <math.h>
@@ -15,12 +16,15 @@
 
 /* What holds for a context because of itself or its callers. */
 struct python_context {
-    uint32_t line; /* the location of the innermost Python frame, plus one; 0 without any */
+    uint32_t line;     /* the location of the innermost Python frame, plus one; 0 without any */
+    uint32_t own_line; /* likewise, of the innermost frame that is not an installed package's */
     bool is_import, is_lock_wait, is_unread;
+    double line_ns; /* what the context itself adds to its line */
 };
 
 struct line_time {
     double interpreted_ns, all_ns;
+    double bound_beneath_ns; /* of its own and the packages' bound lines, if it is the user's */
 };
 
 static bool has_python(const struct experiment *experiment)
@@ -38,12 +42,16 @@ static struct python_context describe(const struct experiment *experiment,
     const struct context *row = ROW(experiment->contexts, context, context);
     struct python_context found =
         row->parent == NO_ROW ? (struct python_context){0} : known[row->parent];
+    found.line_ns = 0;
     const struct function *function = context_function(experiment, context);
     if (function->category != CATEGORY_PYTHON)
         return found;
     const char *name = experiment_text(experiment, function->name);
     text_id module = ROW(experiment->modules, module, function->module)->name;
     found.line = row->location + 1;
+    if (function_is_own_python(experiment,
+                               ROW(experiment->locations, location, row->location)->function))
+        found.own_line = found.line;
     found.is_import |= g_str_equal(name, PYTHON_IMPORT_NAME) ||
                        g_str_has_prefix(experiment_text(experiment, module), IMPORT_MODULE_PREFIX);
     found.is_lock_wait |= g_str_equal(name, PYTHON_LOCK_NAME);
@@ -51,17 +59,28 @@ static struct python_context describe(const struct experiment *experiment,
     return found;
 }
 
+static bool is_bound(const struct line_time *line)
+{
+    return line->interpreted_ns > LEAST_INTERPRETED_SHARE * line->all_ns;
+}
+
+static void keep_hotter(struct python_line *hottest, const struct location *location, double pct)
+{
+    if (location->file != NO_ROW && pct > hottest->pct)
+        *hottest = (struct python_line){location, pct};
+}
+
 static void find_bound_lines(struct python_time *time, const struct experiment *experiment,
                              const struct line_time *lines, double whole_ns)
 {
     for (guint i = 0; i < experiment->locations->len; i++) {
         const struct location *location = ROW(experiment->locations, location, i);
-        if (lines[i].interpreted_ns <= LEAST_INTERPRETED_SHARE * lines[i].all_ns)
+        keep_hotter(&time->hottest_caller, location, percent(lines[i].bound_beneath_ns, whole_ns));
+        if (!is_bound(&lines[i]))
             continue;
         double pct = percent(lines[i].all_ns, whole_ns);
         time->bound_pct += pct;
-        if (location->file != NO_ROW && pct > time->hottest_bound.pct)
-            time->hottest_bound = (struct python_line){location, pct};
+        keep_hotter(&time->hottest_bound, location, pct);
     }
 }
 
@@ -88,6 +107,12 @@ static void add_up(struct python_time *time, const struct costs *costs, double w
             continue;
         lines[found.line - 1].interpreted_ns += is_interpreted ? cpu_ns : 0;
         lines[found.line - 1].all_ns += cpu_ns;
+        known[context].line_ns = cpu_ns;
+    }
+    for (guint i = 0; i < costs->contexts->len; i++) {
+        const struct python_context *found = &known[g_array_index(costs->contexts, uint32_t, i)];
+        if (found->own_line && is_bound(&lines[found->line - 1]))
+            lines[found->own_line - 1].bound_beneath_ns += found->line_ns;
     }
     find_bound_lines(time, experiment, lines, whole_ns);
 }

@@ -20,6 +20,7 @@ struct python_time {
      * may call native code, but only for moments. */
     double bound_pct;
     struct python_line hottest_bound;
+    struct python_line hottest_caller; /* the user's line with most of that time in and under it */
 };
 
 /* NULL when no Python code was seen. */
