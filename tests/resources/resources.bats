@@ -91,6 +91,15 @@ assert_leak() {
         12000000 120000
 }
 
+@test "a wait for a pipe is not blamed on the file system" {
+    mkfifo pipe
+    { for _ in $(seq 4); do sleep 0.4 && echo line; done >pipe; } 3>&- &
+    lprof-h5 record xp=run.h5 -- wc -l pipe
+    run summary_value run.h5 '.advice[] | select(.id == "io-bound")'
+    assert_contains "$output" "wait for another program"
+    [[ $output != *"file system"* ]]
+}
+
 @test "the I/O of a script's children is counted once, and large accesses get no advice" {
     lprof-h5 record xp=run.h5 -- sh -c 'transfer large; transfer large; head -c 1000000 state.dat >/dev/null'
     assert_near "$(summary_value run.h5 .written_bytes)" "128 * $MIB + 1000000" 100000

@@ -2,6 +2,7 @@
 #include "analyzer/advice/phase_phrases.h"
 #include "analyzer/advice/rules.h"
 #include "analyzer/query/figures.h"
+#include "analyzer/query/resources/figures.h"
 
 #include <math.h>
 
@@ -14,6 +15,8 @@
 #define MOST_BRIEF_THREAD_S 0.001
 #define FEWEST_BRIEF_LIVES 200
 #define LEAST_BRIEF_LIVES_PCT 30.0
+#define LEAST_WAITING_CALL_S 0.025
+#define MOST_WAITING_CALL_BYTES 65536
 
 static const char *const remedies[EXPENSE_COUNT] = {
     [EXPENSE_CONVERTING] = "Write results less often, and in a binary format without compression.",
@@ -32,6 +35,27 @@ static bool is_long_enough(const struct summary *summary)
     return seconds(summary->activity.elapsed_ns) >= LEAST_JUDGED_S * summary->cpus_needed;
 }
 
+/* A job with little I/O has no list of files, but its calls may be too slow for what they move. */
+static bool waits_for_other_end(const struct summary *summary)
+{
+    const struct resource_figures *figures = resource_figures_of(summary);
+    double io_s = seconds(summary->activity.time_ns[ACTIVITY_IO]);
+    const struct file_row *top = figures->files->rows->len ? table_row(figures->files, 0) : NULL;
+    if (top && top->time_s > io_s / 2)
+        return !top->is_file && !top->is_written;
+    double calls = figures->read_calls + figures->write_calls;
+    return io_s > calls * LEAST_WAITING_CALL_S &&
+           figures->read_bytes + figures->written_bytes < calls * MOST_WAITING_CALL_BYTES;
+}
+
+static const char *remedy_for(const struct summary *summary, enum expense expense)
+{
+    return expense == EXPENSE_TRANSFERRING && waits_for_other_end(summary)
+               ? "The calls mostly wait for another program, a server or a device. Speed that up, "
+                 "or do other work meanwhile."
+               : remedies[expense];
+}
+
 /* Adds the phases that spend time in the activity to the evidence, and the remedy for each thing
  * that they spend it on. Returns false if there is no such remedy. */
 static bool blame_phases(const struct summary *summary, enum activity_kind kind,
@@ -41,7 +65,7 @@ static bool blame_phases(const struct summary *summary, enum activity_kind kind,
     describe_phases_in(draft->evidence, summary, kind, is_named);
     for (enum expense expense = 0; expense < EXPENSE_COUNT; expense++) {
         if (is_named[expense])
-            g_string_append_printf(draft->remedy, "%s ", remedies[expense]);
+            g_string_append_printf(draft->remedy, "%s ", remedy_for(summary, expense));
     }
     return draft->remedy->len > 0;
 }
