@@ -114,7 +114,7 @@ struct thread {
     uint64_t joined_threads; /* further ones that the row stands for; they ran after this one */
     uint64_t margin_ns;      /* time that may be at the wrong place, beyond the error of sampling */
     uint64_t brief_sleep_ns; /* the part of blocked_ns in sleeps under 1 ms, other than polling */
-    uint64_t brief_sleep_looks;       /* how often it was found in one of those */
+    uint64_t brief_sleep_looks;       /* how often the place of one was seen */
     uint64_t first_count, first_tick; /* its rows of `counts` and `ticks` are contiguous */
     uint64_t first_measure;           /* and so are those of `loop_measures` */
     double sample_ns;                 /* the CPU time that one of its clock samples stands for */

@@ -153,7 +153,7 @@ struct spool_thread {
     uint64_t joined_threads; /* further ones that the row stands for; they ran after this one */
     uint64_t margin_ns;      /* time that may be at the wrong place, beyond the error of sampling */
     uint64_t brief_sleep_ns; /* the part of blocked_ns in sleeps under 1 ms, other than polling */
-    uint64_t brief_sleep_looks; /* how often it was found in one of those */
+    uint64_t brief_sleep_looks; /* how often the place of one was seen */
     uint32_t process;
     uint32_t tid;
     spool_text name;

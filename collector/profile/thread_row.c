@@ -59,7 +59,11 @@ void thread_row_add_entry(struct thread_row *row, struct profile *profile,
         profile_count(profile, &row->profile, entry->context, entry->metric, entry->value);
         break;
     case ENTRY_SLEEP:
-        sleep_places_add(&row->sleeps, entry->context, entry->sleep_class, entry->value);
+        sleep_places_add(&row->sleeps, entry->context, entry->fork, entry->sleep_class,
+                         entry->value);
+        break;
+    case ENTRY_SAMPLED_SLEEP:
+        sleep_places_add_sampled(&row->sleeps, entry->fork, entry->sleep_class, entry->value);
         break;
     }
 }
@@ -115,9 +119,10 @@ static void publish_brief_sleeps(struct spool_thread *out, const struct sleep_pl
     int64_t brief_ns = 0;
     out->brief_sleep_looks = 0;
     for (unsigned i = 0; i < SLEEP_CLASSES; i++) {
-        if (sleep_is_disturbed(i)) {
+        /* In an OpenMP region, what looks like polling is a wait for another thread. */
+        if (sleep_is_disturbed(i) || places->sampled[i] > 0) {
             brief_ns += all->sleep_ns[i];
-            out->brief_sleep_looks += places->looks[i];
+            out->brief_sleep_looks += places->looks[i] + places->sampled[i];
         }
     }
     out->brief_sleep_ns = (uint64_t)MIN(brief_ns, all->blocked_ns);

@@ -19,6 +19,7 @@ enum entry_kind {
     ENTRY_WHOLE_CHAIN, /* the truncated sample at `time_ns` moves from `old_context` */
     ENTRY_COUNTER,
     ENTRY_SLEEP,
+    ENTRY_SAMPLED_SLEEP,
 };
 
 /* One thing that was observed of a thread. */
@@ -27,6 +28,7 @@ struct profile_entry {
     enum chain_quality quality;
     uint32_t metric, context, old_context;
     unsigned sleep_class;
+    uint32_t fork; /* of a sleep; see sleep_places.h */
     uint64_t time_ns;
     uint64_t value; /* a counter's events, or the weight of a sleep */
 };

@@ -3,6 +3,7 @@
 #include "collector/code/address_map.h"
 #include "collector/tasks/entries.h"
 #include "collector/tasks/observer.h"
+#include "collector/tasks/sleeps.h"
 #include "collector/tasks/system_calls.h"
 #include "common/clock.h"
 #include "launch/sample_registers.h"
@@ -20,7 +21,7 @@ struct sample_step {
     uint64_t amount; /* a counter's events, a trace's missed ticks, or a fine sample's period */
     struct kernel_entry entry;
     struct located_call located;
-    uint32_t new_sleeps[SLEEP_SERIES + 1]; /* of a look */
+    struct recent_sleeps sleeps; /* of a look */
     uint32_t counter;
     bool is_in_kernel, is_asleep, has_registers;
     uint64_t registers[SAMPLE_REGISTER_COUNT];
@@ -191,6 +192,7 @@ static bool count_tick(const struct backlog_step *step, bool is_overdue G_GNUC_U
                                   .context = place.context,
                                   .time_ns = task_time(taken->task, taken->monotonic_ns)};
     note_user_tick(taken, place.context);
+    sleeps_note_sample(taken->task, taken->thread, &taken->task->chain);
     balance(taken, &entry);
     entries_add(taken->task, taken->thread, &entry);
     take_late_chains(taken->task, taken->thread);
@@ -208,6 +210,7 @@ static bool offer_fine_sample(const struct backlog_step *step, bool is_overdue G
     if (taken->has_registers)
         unwind_step(step, 0, &sample);
     bool is_usable = taken->has_registers && fits_fine_window(&task->chain);
+    sleeps_note_sample(task, taken->thread, is_usable ? &task->chain : NULL);
     balanced_samples_offer(own->balanced, is_usable ? &task->chain : NULL,
                            task_time(task, taken->monotonic_ns), taken->amount);
     take_late_chains(task, taken->thread);
@@ -250,40 +253,10 @@ static bool locate_for_observer(const struct backlog_step *step, bool is_overdue
     return true;
 }
 
-/* Each sleep takes about the same time in the kernel, but looks mostly find the long ones. So the
- * part of the brief ones goes to where such a sleep was last found, if that had the same cause. */
-static void explain_by_sleeps(const struct sample_step *taken, struct sleep_sighting found)
-{
-    struct thread_attribution *own = &taken->thread->attribution;
-    struct kernel_sighting rest = taken->entry.sighting;
-    double sleeps = 1;
-    for (unsigned series = 0; series <= SLEEP_SERIES; series++)
-        sleeps += taken->new_sleeps[series];
-    for (unsigned series = 0; series < SLEEP_SERIES; series++) {
-        struct sleep_sighting brief = own->brief_sleeps[series];
-        struct kernel_sighting part = taken->entry.sighting;
-        part.explained_ns =
-            (uint64_t)((double)part.explained_ns * taken->new_sleeps[series] / sleeps);
-        if (brief.has_cause && brief.cause == found.cause && part.explained_ns > 0) {
-            kernel_places_sighting(own->kernel, brief.cause, brief.context, part);
-            rest.explained_ns -= part.explained_ns;
-        }
-    }
-    kernel_places_sighting(own->kernel, found.cause, found.context, rest);
-}
-
 static bool count_look(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)
 {
     const struct sample_step *taken = step->arguments;
-    struct task *task = taken->task;
-    struct thread_attribution *own = &taken->thread->attribution;
-    own->sleep = (struct sleep_sighting){.context = find_context(step, 0)};
-    if (own->sleep.context == SPOOL_NONE || !own->kernel ||
-        source_facts(task->source)->samples_kernel)
-        return true;
-    own->sleep.cause = system_calls_cause(task->system_calls, &task->chain);
-    own->sleep.has_cause = true;
-    explain_by_sleeps(taken, own->sleep);
+    sleeps_note_look(taken->task, taken->thread, find_context(step, 0), &taken->sleeps);
     return true;
 }
 
@@ -308,6 +281,9 @@ void attribute_sample(struct task *task, struct thread *thread, const struct rec
                                 .amount = record->sample.period,
                                 .counter = record->sample.counter};
     add_sample_step(taken.counter == RECORD_CLOCK ? count_tick : count_events, taken, record);
+    if (taken.counter == RECORD_CLOCK)
+        accounting_note_place(task->accounting, &thread->times, task_time(task, record->time_ns),
+                              0);
 }
 
 void attribute_fine_sample(struct task *task, struct thread *thread, const struct record *record,
@@ -316,6 +292,8 @@ void attribute_fine_sample(struct task *task, struct thread *thread, const struc
     add_sample_step(offer_fine_sample,
                     (struct sample_step){.task = task, .thread = thread, .amount = period_ns},
                     record);
+    accounting_note_place(task->accounting, &thread->times, task_time(task, record->time_ns),
+                          period_ns);
 }
 
 void attribute_trace(struct task *task, struct thread *thread, const struct record *record,
@@ -346,36 +324,13 @@ void attribute_sleep(struct task *task, struct thread *thread, const struct slee
         .task = task,
         .thread = thread,
         .space = thread->process->space,
-        .entry.sighting = {.is_local = true, .explained_ns = look->explained_ns},
+        .sleeps.explained_ns = look->explained_ns,
         .is_asleep = true,
         .registers = {[SAMPLE_REGISTER_SP] = look->sp, [SAMPLE_REGISTER_PC] = look->pc}};
-    memcpy(taken.new_sleeps, thread->times.new_sleeps, sizeof taken.new_sleeps);
-    memset(thread->times.new_sleeps, 0, sizeof taken.new_sleeps);
+    memcpy(taken.sleeps.counts, thread->times.new_sleeps, sizeof taken.sleeps.counts);
+    memset(thread->times.new_sleeps, 0, sizeof taken.sleeps.counts);
     backlog_add(task->backlog, (struct backlog_step){count_look, &taken, look->stack, sizeof taken,
                                                      look->stack_size});
-}
-
-static bool count_sleep(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)
-{
-    struct thread_step sleep = *(const struct thread_step *)step->arguments;
-    struct thread_attribution *own = &sleep.thread->attribution;
-    unsigned series = sleep_brief_series(sleep.entry.sleep_class);
-    if (series < SLEEP_SERIES && own->sleep.has_cause)
-        own->brief_sleeps[series] = own->sleep;
-    sleep.entry.context = own->sleep.context;
-    if (sleep.entry.context != SPOOL_NONE)
-        entries_add(sleep.task, sleep.thread, &sleep.entry);
-    return true;
-}
-
-static void take_sleep(struct thread_times *times, unsigned length_class, uint64_t weight_ns,
-                       void *task)
-{
-    struct thread_step sleep = {
-        task,
-        (struct thread *)times,
-        {.kind = ENTRY_SLEEP, .sleep_class = length_class, .value = weight_ns}};
-    BACKLOG_ADD(sleep.task->backlog, count_sleep, sleep);
 }
 
 static bool count_kernel_tick(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)
@@ -409,7 +364,8 @@ static void take_kernel_tick(struct thread_times *times, uint64_t time_ns, void 
 
 struct accounting_listener attribution_listener(struct task *task)
 {
-    return (struct accounting_listener){take_kernel_tick, take_sleep, task};
+    return (struct accounting_listener){take_kernel_tick, sleeps_take_found, sleeps_take_sampled,
+                                        task};
 }
 
 static bool restart_thread(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)

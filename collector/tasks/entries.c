@@ -80,6 +80,7 @@ static bool end(const struct backlog_step *step, bool is_overdue G_GNUC_UNUSED)
     g_clear_pointer(&own->unwind, unwind_thread_destroy);
     g_clear_pointer(&own->last_chain, g_array_unref);
     g_clear_pointer(&own->balanced, balanced_samples_destroy);
+    g_clear_pointer(&own->fork_waits, g_hash_table_unref);
     g_clear_pointer(&own->kernel, kernel_places_destroy);
     g_clear_pointer(&own->entries, g_array_unref);
     g_free(thread);

@@ -46,6 +46,7 @@ static struct thread *add_thread(struct task *task, struct process *process, pid
     struct thread *thread = g_new0(struct thread, 1);
     thread->tid = tid;
     thread->process = process;
+    thread->is_first = tid == process->pid;
     thread->start_ns = thread->end_ns = time_ns;
     accounting_start(task->accounting, &thread->times, state, time_ns);
     process->live_threads++;

@@ -93,6 +93,18 @@ bool system_calls_passes_openmp(struct system_calls *calls, const struct call_ch
     return is_found;
 }
 
+uint32_t system_calls_fork(struct system_calls *calls, const struct call_chain *chain)
+{
+    uint64_t hash = 0;
+    for (size_t i = chain->quality == CHAIN_TRUNCATED ? 0 : chain->count; i-- > 0;) {
+        const struct unwind_frame *frame = &chain->frames[i];
+        if (kind_of(calls, frame->module) == LIBRARY_OPENMP)
+            return (uint32_t)(hash >> 32) | 1;
+        hash = (hash + frame->address + frame->module) * 0x9e3779b97f4a7c15;
+    }
+    return 0;
+}
+
 enum kernel_cause system_calls_cause(struct system_calls *calls, const struct call_chain *chain)
 {
     enum {

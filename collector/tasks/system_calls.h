@@ -23,6 +23,10 @@ enum kernel_cause system_calls_runtime(struct system_calls *calls, const struct 
 /* Whether any frame is in an OpenMP runtime. */
 bool system_calls_passes_openmp(struct system_calls *calls, const struct call_chain *chain);
 
+/* A hash of the calls that lead into the OpenMP runtime, which is the same for a region's work and
+ * its waits. It is 0 outside the runtime, and for a truncated chain. */
+uint32_t system_calls_fork(struct system_calls *calls, const struct call_chain *chain);
+
 /* The cause of the system call in which the chain ends. */
 enum kernel_cause system_calls_cause(struct system_calls *calls, const struct call_chain *chain);
 

@@ -58,6 +58,7 @@ struct process {
 
 struct sleep_sighting {
     uint32_t context;
+    uint32_t fork; /* see system_calls_fork; 0 unless a first thread waits in OpenMP */
     bool has_cause;
     enum kernel_cause cause;
 };
@@ -71,6 +72,9 @@ struct thread_attribution {
     bool is_interpreted;                              /* its chains get Python's frames */
     struct sleep_sighting sleep;                      /* where it was last found asleep */
     struct sleep_sighting brief_sleeps[SLEEP_SERIES]; /* likewise, by sleep_brief_series */
+    double sampled_sleeps[SLEEP_SERIES]; /* how many those were drawn from, since the last look */
+    GHashTable *fork_waits;              /* from a fork to a context in which it was found asleep */
+    uint32_t sampled_fork;               /* of its last sample */
     GArray *entries;        /* of struct profile_entry: what was seen while it was young */
     GArray *trace;          /* of struct traced_sample */
     struct thread_row *row; /* where its entries go; NULL while it is young */
@@ -79,6 +83,7 @@ struct thread_attribution {
 struct thread {
     struct thread_times times; /* first, so that the accounting's listener can find the thread */
     pid_t tid;
+    bool is_first; /* of its process, which the backlog's steps may outlive */
     struct process *process;
     uint64_t start_ns, end_ns;
     char name[NAME_SIZE];

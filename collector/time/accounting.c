@@ -9,6 +9,8 @@
 #define WAKING_NS 200000
 #define LATE_LOOK_DISCOUNT 32
 
+#define AFTER_LOCK_NS 250000
+
 /* Streams are numbered in order of creation, so those in use rarely share a slot; when two do, a
  * fraction of one period is misplaced. */
 enum {
@@ -57,6 +59,8 @@ static void enter_state(struct thread_times *thread, enum run_state state, uint6
     thread->state = state;
     thread->since_ns = thread->sleep_start_ns = MAX(thread->since_ns, time_ns);
     thread->announced_sleep_ns = 0;
+    if (state == STATE_BLOCKED)
+        sleep_history_begin(&thread->history, thread->sleep_start_ns - thread->woken_ns);
 }
 
 void accounting_start(struct accounting *accounting, struct thread_times *thread,
@@ -125,10 +129,27 @@ static void credit_running(struct accounting *accounting, struct thread_times *t
 static uint64_t short_sleep_weight_ns(const struct thread_times *thread, uint64_t length_ns,
                                       unsigned length_class)
 {
-    uint64_t waking_ns = length_class >= RAPID_SLEEPS ? WAKING_NS : 0;
-    bool is_late = thread->sleep_start_ns + thread->look_delay_ns > thread->look_ns + waking_ns;
+    uint64_t waking_ns = length_class >= STEPPING_SLEEPS ? WAKING_NS : 0;
+    bool is_late = length_class < RAPID_SLEEPS &&
+                   thread->sleep_start_ns + thread->look_delay_ns > thread->look_ns + waking_ns;
     return is_late ? MAX(thread->look_weight_ns / LATE_LOOK_DISCOUNT, 1)
                    : MAX(length_ns, thread->look_weight_ns);
+}
+
+/* A sample shows the place of a brief sleep that follows within a window. The longer the window,
+ * the likelier that is. */
+static void announce_sampled_sleep(struct accounting *accounting, struct thread_times *thread,
+                                   uint64_t length_ns, unsigned length_class)
+{
+    uint64_t window_ns = MIN(thread->history.awake_ns, JUST_WOKEN_NS);
+    bool is_sampled = thread->sample_period_ns > 0 && window_ns > 0 &&
+                      thread->sample_ns + window_ns > thread->sleep_start_ns;
+    if (!is_sampled || sleep_brief_series(length_class) == SLEEP_SERIES ||
+        length_class >= RAPID_SLEEPS)
+        return;
+    accounting->listener.sampled_sleep(thread, length_class, length_ns,
+                                       (double)thread->sample_period_ns / (double)window_ns,
+                                       accounting->listener.data);
 }
 
 /* A long sleep is charged to its place exactly. Short ones are sampled by the looks. */
@@ -136,8 +157,7 @@ static void credit_sleep(struct accounting *accounting, struct thread_times *thr
                          uint64_t elapsed_ns, bool is_over)
 {
     uint64_t length_ns = thread->since_ns - thread->sleep_start_ns;
-    uint64_t awake_ns = thread->sleep_start_ns - thread->woken_ns;
-    unsigned length_class = sleep_class(length_ns, awake_ns, thread->last_sleep_class);
+    unsigned length_class = sleep_class(length_ns, &thread->history);
     bool is_long = length_class == LONG_SLEEPS;
     thread->blocked_ns += elapsed_ns;
     if (!is_long && !is_over)
@@ -145,17 +165,20 @@ static void credit_sleep(struct accounting *accounting, struct thread_times *thr
     bool was_long = length_ns - elapsed_ns >= LONG_SLEEP_NS;
     thread->sleep_ns[length_class] += (int64_t)(was_long ? elapsed_ns : length_ns);
     if (is_over) {
+        announce_sampled_sleep(accounting, thread, length_ns, length_class);
         thread->woken_ns = thread->since_ns;
-        thread->last_sleep_class = length_class;
+        sleep_history_end(&thread->history, length_class, length_ns);
         thread->new_sleeps[sleep_brief_series(length_class)]++;
     }
     if (thread->look_weight_ns == 0 || thread->look_ns > thread->since_ns)
         return;
     /* A sleep that was mostly a wait for the look to end belongs with the briefer ones. */
     if (thread->was_woken_in_look && !is_long && thread->look_ns > thread->sleep_start_ns &&
-        thread->look_ns - thread->sleep_start_ns < length_ns / 2)
-        length_class =
-            sleep_class(thread->look_ns - thread->sleep_start_ns, awake_ns, RAPID_SLEEPS);
+        thread->look_ns - thread->sleep_start_ns < length_ns / 2) {
+        struct sleep_history history = thread->history;
+        history.last_class = RAPID_SLEEPS;
+        length_class = sleep_class(thread->look_ns - thread->sleep_start_ns, &history);
+    }
     uint64_t weight_ns = is_long ? length_ns - thread->announced_sleep_ns
                                  : short_sleep_weight_ns(thread, length_ns, length_class);
     accounting->listener.sleep(thread, length_class, weight_ns, accounting->listener.data);
@@ -261,6 +284,26 @@ void accounting_sample(struct accounting *accounting, struct thread_times *threa
     *phase_ns = 0;
     thread->samples++;
     announce_system_time(accounting, thread, 0);
+}
+
+/* A thread works after it has got a lock, so a sample soon after shows that whole row of sleeps. */
+void accounting_note_place(struct accounting *accounting, struct thread_times *thread,
+                           uint64_t time_ns, uint64_t fine_period_ns)
+{
+    bool is_superseded = fine_period_ns == 0 && thread->had_fine_sample;
+    thread->had_fine_sample = fine_period_ns > 0;
+    if (is_superseded)
+        return;
+    thread->sample_ns = time_ns;
+    thread->sample_period_ns = fine_period_ns ? fine_period_ns : accounting->period_ns;
+    const struct sleep_history *history = &thread->history;
+    uint64_t row_end_ns = thread->woken_ns + QUICK_TURN_NS;
+    if (history->lock_ns == 0 || time_ns < row_end_ns || time_ns > row_end_ns + AFTER_LOCK_NS)
+        return;
+    double count = (double)thread->sample_period_ns / AFTER_LOCK_NS * history->quick_turns;
+    accounting->listener.sampled_sleep(thread, RAPID_SLEEPS,
+                                       history->lock_ns / history->quick_turns, count,
+                                       accounting->listener.data);
 }
 
 void accounting_reconcile(struct accounting *accounting, struct thread_times *thread,

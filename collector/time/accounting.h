@@ -38,8 +38,12 @@ struct thread_times {
 
     /* The present sleep, and how much of it the listener has heard of. */
     uint64_t sleep_start_ns, announced_sleep_ns;
-    uint64_t woken_ns;         /* the end of the sleep before it */
-    unsigned last_sleep_class; /* of that one */
+    uint64_t woken_ns; /* the end of the sleep before it */
+    struct sleep_history history;
+
+    /* Its last sample, of the fine clock while it has one, and that clock's period. */
+    uint64_t sample_ns, sample_period_ns;
+    bool had_fine_sample; /* since the ordinary clock's last */
 
     /* The last time that the thread was looked at. If it was asleep at a known place, the look
      * stands for `look_weight_ns` of sleep. That is 0 otherwise, and once the sleep is over. */
@@ -64,6 +68,11 @@ struct accounting_listener {
      * sleep_places_add. */
     void (*sleep)(struct thread_times *thread, unsigned length_class, uint64_t weight_ns,
                   void *data);
+
+    /* A brief sleep lay next to the thread's last sample. It stands for `count` such sleeps.
+     */
+    void (*sampled_sleep)(struct thread_times *thread, unsigned length_class, uint64_t length_ns,
+                          double count, void *data);
     void *data;
 };
 
@@ -85,6 +94,11 @@ void accounting_stop(struct accounting *accounting, struct thread_times *thread,
 /* A tick of the clock brought a sample. */
 void accounting_sample(struct accounting *accounting, struct thread_times *thread, uint32_t cpu,
                        uint64_t stream, uint64_t time_ns);
+
+/* The listener has been given the place of a sample: of the thread's fine clock, or of the ordinary
+ * one if that period is 0. */
+void accounting_note_place(struct accounting *accounting, struct thread_times *thread,
+                           uint64_t time_ns, uint64_t fine_period_ns);
 
 /* The ticks that `cpu` has missed since its last record may have been lost, up to `count`. */
 void accounting_lose_samples(struct accounting *accounting, uint32_t cpu, uint64_t count);

@@ -22,7 +22,7 @@ struct machine {
     struct thread_times threads[2];
     struct profile_thread profiled;
     GArray *last_chain;
-    uint32_t sleep_place;
+    uint32_t sleep_place, sleep_fork, running_fork, sampled_fork;
     struct sleep_places sleeps;
     uint64_t kernel_ticks;
     GRand *random;
@@ -40,7 +40,17 @@ static void note_sleep(struct thread_times *thread G_GNUC_UNUSED, unsigned lengt
                        uint64_t weight_ns, void *data)
 {
     struct machine *machine = data;
-    sleep_places_add(&machine->sleeps, machine->sleep_place, length_class, weight_ns);
+    sleep_places_add(&machine->sleeps, machine->sleep_place, machine->sleep_fork, length_class,
+                     weight_ns);
+}
+
+static void note_sampled_sleep(struct thread_times *thread G_GNUC_UNUSED, unsigned length_class,
+                               uint64_t length_ns, double count, void *data)
+{
+    struct machine *machine = data;
+    if (machine->sampled_fork)
+        sleep_places_add_sampled(&machine->sleeps, machine->sampled_fork, length_class,
+                                 (uint64_t)((double)length_ns * count));
 }
 
 static int set_up(void **state)
@@ -50,7 +60,8 @@ static int set_up(void **state)
     profile_init(&machine->profile, &machine->spool, 1);
     g_rand_set_seed(machine->profile.random, 5);
     machine->accounting = accounting_create(
-        (struct accounting_listener){count_tick, note_sleep, machine}, 1, PERIOD_NS, false);
+        (struct accounting_listener){count_tick, note_sleep, note_sampled_sleep, machine}, 1,
+        PERIOD_NS, false);
     machine->random = g_rand_new_with_seed(6);
     machine->profiled.stride = 1;
     for (uint32_t i = 0; i < 2; i++) {
@@ -82,9 +93,12 @@ static void run(struct machine *machine, int thread, int stream, uint64_t length
         length_ns -= PERIOD_NS - *phase_ns;
         machine->now_ns += PERIOD_NS - *phase_ns;
         *phase_ns = 0;
-        if (is_sampled)
-            accounting_sample(machine->accounting, &machine->threads[thread], 0, stream + 1,
-                              machine->now_ns);
+        if (!is_sampled)
+            continue;
+        accounting_sample(machine->accounting, &machine->threads[thread], 0, stream + 1,
+                          machine->now_ns);
+        machine->sampled_fork = machine->running_fork;
+        accounting_note_place(machine->accounting, &machine->threads[thread], machine->now_ns, 0);
     }
     *phase_ns += length_ns;
     machine->now_ns += length_ns;
@@ -325,6 +339,48 @@ static void a_sleep_that_a_look_prolongs_stands_for_the_briefest(void **state)
 
 /* A thread polls through brief sleeps at first, and one look finds it in a longer one. Later it
  * sleeps at a lock, where the only look finds it woken and waiting for the collector's CPU. */
+/* The fork's only place has its number. */
+static void work_and_wait(struct machine *machine, uint32_t fork, uint64_t work_ns, bool is_seen)
+{
+    machine->running_fork = fork;
+    run(machine, 0, 0, work_ns + g_rand_int(machine->random) % (work_ns / 4), true);
+    stop(machine, 0, STATE_BLOCKED);
+    machine->sleep_place = machine->sleep_fork = fork;
+    machine->threads[0].look_ns = machine->now_ns + 1;
+    machine->threads[0].look_weight_ns = is_seen ? 30 * NS_PER_MS : 0;
+    machine->now_ns += 20000;
+}
+
+/* Both forks wait for 20 microseconds at a time, the second three times as often. But looks find
+ * the first ten times as often. */
+static void assert_samples_divide_waits(struct machine *machine, uint64_t work_ns, bool is_lock)
+{
+    for (int round = 0; round < 10000; round++) {
+        for (uint32_t fork = 1; fork <= 2; fork++) {
+            for (int i = 0; i < (fork == 1 ? 30 : 90); i++)
+                work_and_wait(machine, fork, work_ns,
+                              i == 9 && round % (fork == 1 ? 10 : 100) == 0);
+            if (is_lock)
+                run(machine, 0, 0, NS_PER_MS, true);
+        }
+    }
+    run(machine, 0, 0, 0, true);
+    struct thread_totals row = publish_sleeps(machine);
+    uint64_t placed_ns = slept_at(machine, 1) + slept_at(machine, 2);
+    assert_in_range(100 * placed_ns / (uint64_t)row.blocked_ns, 90, 100);
+    assert_in_range(100 * slept_at(machine, 1) / placed_ns, 21, 29);
+}
+
+static void samples_divide_waits_at_barriers_among_forks(void **state)
+{
+    assert_samples_divide_waits(*state, 150000, false);
+}
+
+static void samples_divide_waits_at_locks_among_forks(void **state)
+{
+    assert_samples_divide_waits(*state, 10000, true);
+}
+
 static void polling_does_not_take_the_sleeps_at_a_lock(void **state)
 {
     struct machine *machine = *state;
@@ -512,6 +568,8 @@ int main(void)
         ON_MACHINE(sleeps_seen_now_and_then_stand_for_the_rest),
         ON_MACHINE(sleeps_that_no_look_can_catch_are_not_given_to_others),
         ON_MACHINE(a_sleep_that_a_look_prolongs_stands_for_the_briefest),
+        ON_MACHINE(samples_divide_waits_at_barriers_among_forks),
+        ON_MACHINE(samples_divide_waits_at_locks_among_forks),
         ON_MACHINE(polling_does_not_take_the_sleeps_at_a_lock),
         ON_MACHINE(a_late_look_favours_no_place),
         cmocka_unit_test(only_frequent_sleeps_after_work_get_further_looks_and_fewer_with_time),
