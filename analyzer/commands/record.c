@@ -108,8 +108,9 @@ static int record_running(struct recording *recording)
 
 static int run(const struct arguments *arguments)
 {
+    /* These are large, and the user's `ulimit -s` may be low. */
     static struct recording recording;
-    struct spool_folder spool;
+    static struct spool_folder spool;
     struct error error;
     if (read_arguments(&recording, arguments, &error) < 0)
         return fail_usage(arguments, &error);

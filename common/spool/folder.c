@@ -156,9 +156,10 @@ static bool lock_job_spool(const char *job_spool, char lock[PATH_MAX])
     return true;
 }
 
-/* If the job's own spool holds the name `experiment`, renames it to a name with a higher number. */
-static void move_job_spool(const struct spool_request *request, const char *experiment,
-                           unsigned number)
+/* If the job's own spool holds the name `experiment`, renames it to a name with a higher number.
+ * It is not inlined, so that its paths take no stack from `record` under a low `ulimit -s`. */
+__attribute__((noinline)) static void move_job_spool(const struct spool_request *request,
+                                                     const char *experiment, unsigned number)
 {
     struct error ignored;
     struct spool_folder job;
