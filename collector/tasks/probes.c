@@ -8,8 +8,9 @@
 #include "launch/sample_registers.h"
 
 /* Triggers are closed after this long without time in the kernel, and a breakpoint stays with a
- * function for this long after it has fired. */
+ * function for this long after it has explained much. A rare call keeps it only briefly. */
 #define PATIENCE_NS (2 * NS_PER_S)
+#define RARE_CALL_PATIENCE_NS (100 * NS_PER_MS)
 
 /* A sample stands for the calls that would be made in this span, at the rate that its delay
  * suggests, and explains at most the span's length. The costs are generous: they are limits. */
@@ -282,6 +283,11 @@ static double steady_share(struct probe *probe, const uint64_t *registers, doubl
     return MAX(share, probe->mean_share);
 }
 
+static void keep_function(struct probes *probes, struct probe *probe, uint64_t until_ns)
+{
+    probe->wanted_ns = probes->wanted_ns[probe->function] = MAX(probe->wanted_ns, until_ns);
+}
+
 bool probes_take_sample(struct task *task, struct thread *thread, const struct record *record)
 {
     int index = 0;
@@ -297,9 +303,8 @@ bool probes_take_sample(struct task *task, struct thread *thread, const struct r
     uint64_t time_ns = task_time(task, record->time_ns);
     bool was_armed = probe->is_armed;
     probe->is_armed = false;
-    probe->wanted_ns = time_ns + PATIENCE_NS;
     if (index != FAULT_TRIGGER) {
-        thread->probes->wanted_ns[probe->function] = probe->wanted_ns;
+        keep_function(thread->probes, probe, time_ns + RARE_CALL_PATIENCE_NS);
         g_clear_pointer(&probe->trigger, extra_event_close);
     }
     if (!was_armed || !record->sample.registers)
@@ -314,6 +319,8 @@ bool probes_take_sample(struct task *task, struct thread *thread, const struct r
                  : cost_ns(probe, record->sample.registers) / (double)MAX(delay_ns - TRAP_NS, 1);
     share = steady_share(probe, record->sample.registers, MIN(share, 1));
     thread->probes->has_fired |= share > 0.5;
+    if (!is_fault && share > 0.5)
+        keep_function(thread->probes, probe, time_ns + PATIENCE_NS);
     /* The first sample after a search also speaks for the time that the search took. */
     struct kernel_entry entry = {is_fault,
                                  {.explained_ns = (uint64_t)(share * EXPLAINED_SPAN_NS),
