@@ -134,7 +134,7 @@ static void on_context(void *state, struct thread *thread, void **own,
     if (*own || sample->tid == sample->pid || chain->quality == CHAIN_TRUNCATED)
         return;
     *own = thread;
-    if (system_calls_passes_openmp(clocks->task->system_calls, chain))
+    if (system_calls_fork(clocks->task->system_calls, chain) != 0)
         add_worker(clocks, sample->pid, sample->tid);
 }
 

@@ -318,15 +318,16 @@ bool probes_take_sample(struct task *task, struct thread *thread, const struct r
         is_fault ? FAULT_COST_NS / (double)MAX(delay_ns, 1)
                  : cost_ns(probe, record->sample.registers) / (double)MAX(delay_ns - TRAP_NS, 1);
     share = steady_share(probe, record->sample.registers, MIN(share, 1));
-    thread->probes->has_fired |= share > 0.5;
-    if (!is_fault && share > 0.5)
+    bool explains_much = share > 0.5;
+    thread->probes->has_fired |= explains_much;
+    if (!is_fault && explains_much)
         keep_function(thread->probes, probe, time_ns + PATIENCE_NS);
     /* The first sample after a search also speaks for the time that the search took. */
     struct kernel_entry entry = {is_fault,
                                  {.explained_ns = (uint64_t)(share * EXPLAINED_SPAN_NS),
                                   .is_local = probe->has_found,
                                   .is_onset = delay_ns > ONSET_NS}};
-    probe->has_found |= share > 0.5;
+    probe->has_found |= explains_much;
     attribute_kernel_entry(task, thread, record, entry);
     return true;
 }

@@ -85,14 +85,6 @@ enum kernel_cause system_calls_runtime(struct system_calls *calls, const struct 
     return is_openmp ? CAUSE_OPENMP : CAUSE_OTHER;
 }
 
-bool system_calls_passes_openmp(struct system_calls *calls, const struct call_chain *chain)
-{
-    bool is_found = false;
-    for (size_t i = 0; i < chain->count; i++)
-        is_found |= kind_of(calls, chain->frames[i].module) == LIBRARY_OPENMP;
-    return is_found;
-}
-
 uint32_t system_calls_fork(struct system_calls *calls, const struct call_chain *chain)
 {
     uint64_t hash = 0;

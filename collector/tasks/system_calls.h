@@ -20,9 +20,6 @@ unsigned system_calls_return_ticks(const struct system_calls *calls,
 /* CAUSE_MPI beneath a call into MPI, CAUSE_OPENMP in that runtime, and otherwise CAUSE_OTHER. */
 enum kernel_cause system_calls_runtime(struct system_calls *calls, const struct call_chain *chain);
 
-/* Whether any frame is in an OpenMP runtime. */
-bool system_calls_passes_openmp(struct system_calls *calls, const struct call_chain *chain);
-
 /* A hash of the calls that lead into the OpenMP runtime, which is the same for a region's work and
  * its waits. It is 0 outside the runtime, and for a truncated chain. */
 uint32_t system_calls_fork(struct system_calls *calls, const struct call_chain *chain);

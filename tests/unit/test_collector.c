@@ -337,8 +337,6 @@ static void a_sleep_that_a_look_prolongs_stands_for_the_briefest(void **state)
     assert_in_range(slept_at(machine, 1) / NS_PER_MS, 8000, 8060);
 }
 
-/* A thread polls through brief sleeps at first, and one look finds it in a longer one. Later it
- * sleeps at a lock, where the only look finds it woken and waiting for the collector's CPU. */
 /* The fork's only place has its number. */
 static void work_and_wait(struct machine *machine, uint32_t fork, uint64_t work_ns, bool is_seen)
 {
@@ -381,6 +379,8 @@ static void samples_divide_waits_at_locks_among_forks(void **state)
     assert_samples_divide_waits(*state, 10000, true);
 }
 
+/* A thread polls through brief sleeps at first, and one look finds it in a longer one. Later it
+ * sleeps at a lock, where the only look finds it woken and waiting for the collector's CPU. */
 static void polling_does_not_take_the_sleeps_at_a_lock(void **state)
 {
     struct machine *machine = *state;

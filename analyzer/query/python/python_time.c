@@ -49,8 +49,7 @@ static struct python_context describe(const struct experiment *experiment,
     const char *name = experiment_text(experiment, function->name);
     text_id module = ROW(experiment->modules, module, function->module)->name;
     found.line = row->location + 1;
-    if (function_is_own_python(experiment,
-                               ROW(experiment->locations, location, row->location)->function))
+    if (function_is_own_python(experiment, context_location(experiment, context)->function))
         found.own_line = found.line;
     found.is_import |= g_str_equal(name, PYTHON_IMPORT_NAME) ||
                        g_str_has_prefix(experiment_text(experiment, module), IMPORT_MODULE_PREFIX);
