@@ -1,6 +1,7 @@
 #include "analyzer/merge/context_tree.h"
 
 #include "analyzer/code/symbols/range_map.h"
+#include "common/golden_ratio.h"
 #include "common/order.h"
 
 #include <xxhash.h>
@@ -36,7 +37,7 @@ static guint hash_numbered(const void *key)
     const struct numbered *numbered = key;
     uint64_t mixed =
         numbered->address ^ (uint64_t)numbered->module << 24 ^ (uint64_t)numbered->parent << 32;
-    return (guint)(mixed * 0x9e3779b97f4a7c15 >> 32);
+    return (guint)(mixed * GOLDEN_MULTIPLIER >> 32);
 }
 
 static gboolean is_same_numbered(const void *first, const void *second)

@@ -1,6 +1,7 @@
 #include "collector/loops/sweeps.h"
 
 #include "collector/loops/median.h"
+#include "common/golden_ratio.h"
 
 /* A longer advance has spanned a tick that fell in the kernel, and brought no sample. */
 #define LONGEST_ADVANCE_IN_MEDIANS 1.75
@@ -37,7 +38,7 @@ void sweeps_add(struct sweeps *sweeps, unsigned level, const struct nest_sample 
     } else if (later->tick == earlier->tick + 1) {
         uint64_t slot = sweeps->advance_count++;
         if (slot >= KEPT_ADVANCES)
-            slot = (slot * UINT64_C(0x9e3779b97f4a7c15) >> 32) % sweeps->advance_count;
+            slot = (slot * GOLDEN_MULTIPLIER >> 32) % sweeps->advance_count;
         for (unsigned i = 0; slot < KEPT_ADVANCES && i < NEST_LEVELS; i++)
             sweeps->advances[slot][i] = advance[i];
         note_words(sweeps->changes, sweeps->changes, &earlier->snapshot, &later->snapshot);

@@ -1,6 +1,7 @@
 #include "collector/loops/trips.h"
 
 #include "collector/loops/median.h"
+#include "common/golden_ratio.h"
 
 #include <glib.h>
 #include <math.h>
@@ -27,7 +28,7 @@ void trips_add(struct trips *trips, struct loop_position position)
     /* Reservoir sampling keeps counts from the whole run. */
     uint64_t slot = trips->counted++;
     if (slot >= KEPT_TRIP_COUNTS)
-        slot = (slot * UINT64_C(0x9e3779b97f4a7c15) >> 32) % trips->counted;
+        slot = (slot * GOLDEN_MULTIPLIER >> 32) % trips->counted;
     if (slot < KEPT_TRIP_COUNTS)
         trips->counts[slot] = (float)position.done + (float)position.remaining + 1;
 }

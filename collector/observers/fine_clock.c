@@ -7,6 +7,7 @@
 #include "collector/tasks/observer.h"
 #include "collector/tasks/system_calls.h"
 #include "common/clock.h"
+#include "common/golden_ratio.h"
 
 /* A clock is closed at the first flush after this much of its thread's CPU time, unless some
  * ordinary clock has a suspicious error. A phase with 6% of a run of any length then has a standard
@@ -19,7 +20,8 @@
 #define SHORTEST_PERIOD_NS (4 * NS_PER_MS)
 
 /* How many times as fast it is. That is drawn anew, but not often: each change drops the period
- * that has begun, and the collector gets a CPU for it in some phases more than in others. */
+ * that has begun, and the collector gets a CPU for it in some phases more than in others. The draws
+ * are spread evenly, so that a speed which is in step with the program does not come again soon. */
 #define REDRAW_INTERVAL_NS (60 * NS_PER_MS)
 #define LEAST_SPEED 2.5
 #define MOST_SPEED 4.5
@@ -38,6 +40,7 @@ struct fine_clock {
     pid_t tid;
     bool is_worker;
     uint64_t period_ns;
+    double draw; /* from 0 for LEAST_SPEED to 1 for MOST_SPEED */
     int64_t end_cpu_ns;
     unsigned unfit_samples; /* in a row */
 };
@@ -96,6 +99,7 @@ static void open_clock(struct fine_clocks *clocks, pid_t tid, bool is_worker)
     if (!can_use_clock(task, thread))
         return;
     clock->end_cpu_ns = thread->times.cpu_ns + FINE_CPU_NS;
+    clock->draw = g_rand_double(task->profile.random);
     clock->period_ns = period_ns(task, MOST_SPEED);
     clock->event = thread_clock_open(task->source, tid, clock->period_ns, FINE_STACK_WINDOW);
 }
@@ -158,7 +162,8 @@ static void on_inspection(void *state, uint64_t time_ns)
     for (struct fine_clock *clock = clocks->all; clock < clocks->all + clocks->count; clock++) {
         if (!clock->event)
             continue;
-        double speed = g_rand_double_range(clocks->task->profile.random, LEAST_SPEED, MOST_SPEED);
+        clock->draw = evenly_spread_fraction(clock->draw, 1);
+        double speed = LEAST_SPEED + clock->draw * (MOST_SPEED - LEAST_SPEED);
         clock->period_ns = period_ns(clocks->task, speed);
         thread_clock_set_period(clock->event, clock->period_ns);
     }

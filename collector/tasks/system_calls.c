@@ -1,6 +1,7 @@
 #include "collector/tasks/system_calls.h"
 
 #include "collector/code/address_map.h"
+#include "common/golden_ratio.h"
 #include "common/libraries.h"
 #include "launch/sample_registers.h"
 
@@ -92,7 +93,7 @@ uint32_t system_calls_fork(struct system_calls *calls, const struct call_chain *
         const struct unwind_frame *frame = &chain->frames[i];
         if (kind_of(calls, frame->module) == LIBRARY_OPENMP)
             return (uint32_t)(hash >> 32) | 1;
-        hash = (hash + frame->address + frame->module) * 0x9e3779b97f4a7c15;
+        hash = (hash + frame->address + frame->module) * GOLDEN_MULTIPLIER;
     }
     return 0;
 }

@@ -1,5 +1,7 @@
 #include "collector/time/balanced_samples.h"
 
+#include "common/golden_ratio.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -100,7 +102,7 @@ static void descend(struct balanced_samples *samples, size_t depth)
         struct unwind_frame frame = candidate->frames[candidate->count - 1 - depth];
         uint64_t step = frame.address ^ (uint64_t)frame.module << 48;
         candidate->path =
-            ((candidate->path ^ candidate->path >> 29 ^ step) + 1) * 0x9e3779b97f4a7c15;
+            ((candidate->path ^ candidate->path >> 29 ^ step) + 1) * GOLDEN_MULTIPLIER;
         credit(node_of(samples, candidate), candidate);
     }
 }

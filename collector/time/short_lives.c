@@ -1,5 +1,7 @@
 #include "collector/time/short_lives.h"
 
+#include "common/golden_ratio.h"
+
 #include <math.h>
 
 /* A clock fast enough for a shorter life would slow it down too much. */
@@ -99,10 +101,9 @@ void short_lives_destroy(struct short_lives *lives)
     g_free(lives);
 }
 
-/* Steps of the golden ratio cover the range from 0 to 1 more evenly than random numbers do. */
 static double next_position(struct short_lives *lives)
 {
-    return lives->position = fmod(lives->position + 0.6180339887498949, 1);
+    return lives->position = evenly_spread_fraction(lives->position, 1);
 }
 
 /* Each tick stands for the half period on both sides of it, and the first also for the life's first

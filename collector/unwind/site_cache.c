@@ -1,5 +1,7 @@
 #include "collector/unwind/site_cache.h"
 
+#include "common/golden_ratio.h"
+
 #include <glib.h>
 
 enum {
@@ -32,7 +34,7 @@ const struct code_site *site_cache_get(struct site_cache *cache, struct unwind_m
                                        struct code_location location)
 {
     uint64_t key = location.address ^ module_serial(module) * 0xd6e8feb86659fd93ULL;
-    size_t index = (key * 0x9e3779b97f4a7c15ULL) >> (64 - SET_BITS);
+    size_t index = (key * GOLDEN_MULTIPLIER) >> (64 - SET_BITS);
     struct cached_site *set = cache->sets[location.is_return][index];
     if (set[0].key == key)
         return &set[0].site;

@@ -60,10 +60,11 @@ openmp_advice() {
     done
 }
 
+# The main thread's 2,800 fine samples give the share a standard error of one point.
 @test "at the default rate a faster clock picks the samples, and there is still one for each period" {
     OMP_WAIT_POLICY=active lprof-h5 record xp=run.h5 engine=perf-high-ppn -- \
         taskset -c "$(/usr/bin/python3 -c 'import os; print(*sorted(os.sched_getaffinity(0))[:2], sep=",")')" \
-        phases.gcc 400 2 predictor corrector >output 2>messages
+        phases.gcc 400 8 predictor corrector >output 2>messages
     lprof-h5 export --format=folded run.h5 >folded 2>messages
     assert_share predictor relax
     assert_near "$(summary_value run.h5 '.samples / .cpu_time_s')" 195 20

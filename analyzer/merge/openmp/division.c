@@ -1,5 +1,7 @@
 #include "analyzer/merge/openmp/division.h"
 
+#include "common/golden_ratio.h"
+
 #include <math.h>
 
 /* A tick is not given to a short fork whose own ticks are this many further away than another's. */
@@ -7,9 +9,6 @@
 
 /* A tick is compared with at most this many forks, which bounds the cost of the merge. */
 #define MOST_FORKS_FOR_TICKS 64
-
-/* Steps of this size spread the draws for successive ticks evenly from 0 to 1. */
-#define GOLDEN_STEP 0.6180339887498949
 
 struct division *division_create(void)
 {
@@ -96,9 +95,7 @@ static struct fork *draw_fork(const GArray *weights, uint32_t time_ms, double sl
  * to take draws from it, theirs would be no more even than random ones. */
 static double next_draw(const struct division *division, double start)
 {
-    double draw =
-        start + GOLDEN_STEP * (double)ROW(division->possible, fork_weight, 0)->fork->draws++;
-    return draw - floor(draw);
+    return evenly_spread_fraction(start, ROW(division->possible, fork_weight, 0)->fork->draws++);
 }
 
 struct fork *division_place_tick(struct division *division, uint32_t time_ms, double draw)

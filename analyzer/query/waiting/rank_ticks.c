@@ -4,6 +4,7 @@
 #include "analyzer/query/selection/window_ticks.h"
 #include "analyzer/query/sorted_rows.h"
 #include "analyzer/query/waiting/evidence.h"
+#include "common/golden_ratio.h"
 #include "h5schema/large_array.h"
 
 #include <math.h>
@@ -90,8 +91,8 @@ static void fill_sleep(const struct mpi_job *job, GArray *ticks, const GArray *s
 {
     long count = lround((to_ms - from_ms) / job->spacing_ms);
     for (long i = 1; i < count; i++) {
-        double point_ns =
-            evenly_spread_fraction(ticks->len) * ROW(sleeps, sleep_choice, sleeps->len - 1)->sum_ns;
+        double point_ns = evenly_spread_fraction(0, ticks->len) *
+                          ROW(sleeps, sleep_choice, sleeps->len - 1)->sum_ns;
         const struct sleep_choice *sleep = ROW(sleeps, sleep_choice, 0);
         while (sleep->sum_ns < point_ns)
             sleep++;
