@@ -3,9 +3,10 @@
 
 load collector
 
-# assert_lives threads|processes MS. Only some of the briefest lives are traced, so they need longer.
+# assert_lives threads|processes MS. The first 0.2 s pass before any life is traced, and must be a
+# small part of the run. Only some of the briefest lives are traced, so they need longer.
 assert_lives() {
-    local count=$((($2 < 5 ? 5000 : 2000) / $2))
+    local count=$((($2 < 5 ? 8000 : 4000) / $2))
     record -- lives "$1" "$count" "$2"
     assert_shares 5 early middle late
     assert_kernel_cpu_time 2

@@ -40,6 +40,8 @@ KNOWN static void late(void)
 static void *live(void *unused)
 {
     if (life_s > 0) {
+        /* A new process's page faults would otherwise fall in early(), but outside its timer. */
+        phase(3, 0);
         early();
         middle();
         late();
@@ -50,7 +52,7 @@ static void *live(void *unused)
 int main(int argc, char **argv)
 {
     phase_s =
-        mmap(NULL, 3 * sizeof(double), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, 4 * sizeof(double), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (argc != 4)
         return 2;
     life_s = strtod(argv[3], NULL) / 1000;

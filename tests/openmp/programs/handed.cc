@@ -56,7 +56,7 @@ int main()
 {
     // Equal steps would be a simple fraction of the sampling period on some processor.
     std::minstd_rand random;
-    while (cpu_s[0] + cpu_s[1] < 1.2) {
+    while (cpu_s[0] + cpu_s[1] < 3) {
         rounds = std::uniform_int_distribution<>(30000, 50000)(random);
         assemble();
         solve();

@@ -12,11 +12,17 @@ from time import thread_time
 DATA = bytes(range(256)) * 400
 
 
+def about(count):
+    """A program whose rounds vary by less than a period can fall into step with the clock."""
+    return range(int(2 * count * random.random()))
+
+
 def two_loops():
+    first, second = about(15000), about(5000)
     start = thread_time()
-    for i in range(15000): i * i  # first loop
+    for i in first: i * i  # first loop
     middle = thread_time()
-    for i in range(5000): i * i  # second loop
+    for i in second: i * i  # second loop
     spent["first loop"] += middle - start
     spent["second loop"] += thread_time() - middle
 
@@ -26,8 +32,7 @@ def tiny(x):
 
 
 def many_calls():
-    # The length varies, so that the rounds cannot stay in step with the sampling clock.
-    for i in range(4000 + int(8000 * random.random())):
+    for i in about(8000):
         tiny(i)
 
 
