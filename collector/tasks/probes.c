@@ -1,5 +1,6 @@
 #include "collector/tasks/probes.h"
 
+#include "collector/node/procfs.h"
 #include "collector/perf/extra_event.h"
 #include "collector/tasks/attribution.h"
 #include "collector/tasks/observer.h"
@@ -18,6 +19,10 @@
 #define CALL_COST_NS 4000
 #define FAULT_COST_NS 16000
 #define BYTE_COST_NS 2
+
+/* What a call on a socket rarely exceeds, and a byte of it. */
+#define COUNTED_CALL_NS 15000
+#define COUNTED_BYTE_NS 1
 
 /* In a virtual machine, a breakpoint's sample comes this long after the call. */
 #define TRAP_NS 20000
@@ -87,6 +92,7 @@ struct probes {
     uint32_t cpu;   /* to which the triggers belong */
     bool has_fired; /* since the last inspection, and soon enough to explain much */
     uint64_t busy_ns;
+    uint64_t counted_ns[2]; /* for all reads and for all writes, when they were last counted */
     struct probe all[TRIGGERS];
 };
 
@@ -283,6 +289,19 @@ static double steady_share(struct probe *probe, const uint64_t *registers, doubl
     return MAX(share, probe->mean_share);
 }
 
+/* The registers do not tell the size of a readv or writev, so its sample explains far too much of a
+ * small message. The kernel's counts say what such calls can have cost since the last sample. */
+static uint64_t count_transfers_ns(const struct thread *thread, bool is_write)
+{
+    g_autofree char *io =
+        procfs_read(NULL, "/proc/%d/task/%d/io", thread->process->pid, thread->tid);
+    uint64_t earlier_ns = thread->probes->counted_ns[is_write];
+    uint64_t all_ns = thread->probes->counted_ns[is_write] =
+        procfs_field(io, is_write ? "syscw:" : "syscr:") * COUNTED_CALL_NS +
+        procfs_field(io, is_write ? "wchar:" : "rchar:") * COUNTED_BYTE_NS;
+    return io ? all_ns - earlier_ns + COUNTED_CALL_NS : 0;
+}
+
 static void keep_function(struct probes *probes, struct probe *probe, uint64_t until_ns)
 {
     probe->wanted_ns = probes->wanted_ns[probe->function] = MAX(probe->wanted_ns, until_ns);
@@ -327,6 +346,10 @@ bool probes_take_sample(struct task *task, struct thread *thread, const struct r
                                  {.explained_ns = (uint64_t)(share * EXPLAINED_SPAN_NS),
                                   .is_local = probe->has_found,
                                   .is_onset = delay_ns > ONSET_NS}};
+    if (!is_fault && functions[probe->function].size_argument == NO_SIZE &&
+        functions[probe->function].transfer != TRANSFERS_NOTHING)
+        entry.sighting.counted_ns =
+            count_transfers_ns(thread, functions[probe->function].transfer == WRITES_FILE);
     probe->has_found |= explains_much;
     attribute_kernel_entry(task, thread, record, entry);
     return true;

@@ -2,10 +2,13 @@
 
 #include "common/clock.h"
 
+#include <math.h>
+
 /* The thread's CPU time is cut into slots of one tick, or of this length if ticks are shorter. */
 #define MIN_SLOT_NS (5 * NS_PER_MS)
 
 #define CREDIT_AFTER_ONSET 0.001
+#define CREDIT_WHEN_SPENT 1e-7
 
 enum {
     /* A tick is explained from the slots within one of these distances: the least that has enough
@@ -26,6 +29,7 @@ struct time_slot {
     float explained_far[CAUSE_COUNT]; /* by those of them that are not local */
     float suspected[CAUSE_COUNT];     /* by the ticks in a runtime */
     uint32_t contexts[CAUSE_COUNT];   /* of one of those sightings */
+    float unspent[CAUSE_COUNT];       /* of its counted time, in whole ticks */
     bool has_onset[CAUSE_COUNT];
 };
 
@@ -87,6 +91,15 @@ void kernel_places_kernel_tick(struct kernel_places *places, uint64_t time_ns)
     g_array_append_val(places->waiting, tick);
 }
 
+/* Rounds up or down by chance, since many a sighting is worth a small part of a tick. */
+static float counted_ticks(struct kernel_places *places, uint64_t counted_ns)
+{
+    if (counted_ns == 0)
+        return INFINITY;
+    return (float)floor((double)counted_ns / (double)places->period_ns +
+                        g_rand_double(places->random));
+}
+
 void kernel_places_sighting(struct kernel_places *places, enum kernel_cause cause, uint32_t context,
                             struct kernel_sighting sighting)
 {
@@ -95,8 +108,12 @@ void kernel_places_sighting(struct kernel_places *places, enum kernel_cause caus
     slot->explained[cause] += ticks;
     slot->explained_far[cause] += sighting.is_local ? 0 : ticks;
     slot->has_onset[cause] |= sighting.is_onset && ticks >= 1;
-    if (g_rand_double(places->random) * slot->explained[cause] <= ticks)
+    float unspent = counted_ticks(places, sighting.counted_ns);
+    if (slot->unspent[cause] == 0 ||
+        (unspent > 0 && g_rand_double(places->random) * slot->explained[cause] <= ticks)) {
         slot->contexts[cause] = context;
+        slot->unspent[cause] = unspent;
+    }
     if (ticks >= 1)
         places->sighted_slot[cause] = places->slot;
 }
@@ -200,12 +217,12 @@ static void judge(struct kernel_places *places, uint64_t slot)
 }
 
 /* Draws one of the cause's sightings, nearly always the nearest that explains much. Code that
- * started after the tick is the last choice. */
+ * started after the tick, or that has had its counted time, is the last choice. */
 static uint32_t draw_context(struct kernel_places *places, enum kernel_cause cause)
 {
     const struct slot_verdict *verdict = &places->verdict;
     uint64_t last = MIN(verdict->slot + FURTHEST, places->slot);
-    uint32_t context = KERNEL_PLACE_UNKNOWN;
+    struct time_slot *drawn = NULL;
     double total = 0, credit = 1;
     for (uint64_t at = verdict->slot - FURTHEST; at <= last; at++) {
         if (at > verdict->slot && slot_at(places, at)->has_onset[cause])
@@ -216,11 +233,15 @@ static uint32_t draw_context(struct kernel_places *places, enum kernel_cause cau
         double distance = 0.5 + ABS((double)at - (double)verdict->slot);
         double weight = credit * MIN(explained / (double)places->slot_ticks, 2 * NEAR) /
                         (distance * distance * distance);
+        weight *= slot_at(places, at)->unspent[cause] > 0 ? 1 : CREDIT_WHEN_SPENT;
         total += weight;
         if (g_rand_double(places->random) * total <= weight)
-            context = slot_at(places, at)->contexts[cause];
+            drawn = slot_at(places, at);
     }
-    return context;
+    if (!drawn)
+        return KERNEL_PLACE_UNKNOWN;
+    drawn->unspent[cause] = MAX(drawn->unspent[cause] - 1, 0);
+    return drawn->contexts[cause];
 }
 
 bool kernel_places_next(struct kernel_places *places, bool is_final, uint64_t *time_ns,

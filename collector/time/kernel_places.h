@@ -42,6 +42,10 @@ void kernel_places_user_tick(struct kernel_places *places);
 struct kernel_sighting {
     uint64_t explained_ns; /* the time in the kernel that the code may have caused */
 
+    /* If not 0, a closer limit that a count of the calls gives. Further ticks go to the cause's
+     * other sightings, where it has any. */
+    uint64_t counted_ns;
+
     /* It is of a kind that comes at every inspection while its cause lasts, and so says nothing of
      * ticks further away. */
     bool is_local;

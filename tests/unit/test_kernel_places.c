@@ -125,12 +125,49 @@ static void no_cause_gets_more_than_its_time_however_they_mix(void **state G_GNU
     }
 }
 
+/* Probes see the small messages at every inspection, and only rare samples show the polling. */
+static void frequent_sightings_get_only_their_counted_time(void **state G_GNUC_UNUSED)
+{
+    enum {
+        POLLING,
+        SENDING
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    for (int sending_pct = 1; sending_pct < 30; sending_pct *= 3) {
+        struct kernel_places *places = kernel_places_create(PERIOD_NS, random);
+        struct outcome outcome = {0};
+        for (unsigned tick = 0; tick < TICKS; tick++) {
+            double luck_pct = g_rand_double_range(random, 0, 100);
+            if (luck_pct < 40 + sending_pct)
+                kernel_places_kernel_tick(places, tick);
+            else
+                kernel_places_user_tick(places);
+            if (luck_pct > 97)
+                kernel_places_sighting(
+                    places, CAUSE_MPI, POLLING,
+                    (struct kernel_sighting){.explained_ns = TICKS_PER_RETURN_SAMPLE * PERIOD_NS});
+            if (tick % TICKS_PER_INSPECTION == 0)
+                kernel_places_sighting(
+                    places, CAUSE_MPI, SENDING,
+                    (struct kernel_sighting){.explained_ns = 80 * NS_PER_MS,
+                                             .counted_ns = TICKS_PER_INSPECTION * PERIOD_NS *
+                                                           sending_pct / 100,
+                                             .is_local = true});
+            take_ticks(places, false, &outcome);
+        }
+        kernel_places_destroy(places);
+        assert_float_equal(outcome.placed[POLLING], 40, 4);
+        assert_float_equal(outcome.placed[SENDING], sending_pct, 4);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_cause_gets_its_time),
         cmocka_unit_test(causes_in_long_phases_are_told_apart),
         cmocka_unit_test(no_cause_gets_more_than_its_time_however_they_mix),
+        cmocka_unit_test(frequent_sightings_get_only_their_counted_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
