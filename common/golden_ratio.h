@@ -11,5 +11,6 @@
  * pattern of ranks or ticks. Index 0 gives `start`. */
 static inline double evenly_spread_fraction(double start, uint64_t index)
 {
-    return fmod(start + (double)index * 0.6180339887498949, 1);
+    double sum = start + (double)index * 0.6180339887498949;
+    return sum - floor(sum);
 }
