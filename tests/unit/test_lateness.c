@@ -173,14 +173,13 @@ static void test_clocks_that_differ(void)
     ASSERT_ANSWERS(5, 5, 4, 60, 100, 80, 40, .late_rank = -1, .offset_ms = 2300);
 }
 
-/* Each rank's last tick is in MPI_Initialized, which must not be taken for the end of start-up. */
-static void test_asking_for_initialisation(void)
+/* Each rank's last tick is in `call`, which must not be taken for the end of start-up. */
+static void test_late_initialisation(const void *call)
 {
     struct error error;
     struct experiment *experiment =
         create_job(&(struct stepping){2, 60, 100, 80, .late_rank = -1}, 1);
-    ROW(experiment->functions, function, INIT)->mpi_call =
-        experiment_intern(experiment, "MPI_Initialized");
+    ROW(experiment->functions, function, INIT)->mpi_call = experiment_intern(experiment, call);
     for (guint i = 0; i < experiment->threads->len; i++) {
         const struct thread *thread = ROW(experiment->threads, thread, i);
         ROW(experiment->ticks, tick, thread->first_tick + thread->tick_rows - 1)->context = INIT;
@@ -252,7 +251,8 @@ int main(int argc, char **argv)
     g_test_add_func("/lateness/short-steps", test_short_steps_are_right_or_unknown);
     g_test_add_func("/lateness/thinned-ticks", test_thinned_ticks);
     g_test_add_func("/lateness/clocks", test_clocks_that_differ);
-    g_test_add_func("/lateness/mpi-initialized", test_asking_for_initialisation);
+    g_test_add_data_func("/lateness/mpi-initialized", "MPI_Initialized", test_late_initialisation);
+    g_test_add_data_func("/lateness/stray-mpi-init", "MPI_Init", test_late_initialisation);
     g_test_add_func("/lateness/advice", test_advice);
     g_test_add_func("/stacks/odd-rank-first", test_the_odd_rank_comes_first);
     return g_test_run();

@@ -116,13 +116,30 @@ static struct context_meaning *find_meanings(const struct mpi_job *job)
     return meanings;
 }
 
+/* The caller of a tick in the kernel is an estimate, so a stray one may name MPI_Init long after
+ * it. The end is where its ticks lead furthest over those that cannot precede it. */
+static uint32_t end_of_initialisation(const struct tick_reader *reader, const struct tick *ticks,
+                                      uint32_t count)
+{
+    uint32_t end = 0;
+    int64_t lead = 0, most_lead = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct context_meaning *meaning = &reader->meanings[ticks[i].context];
+        if (!meaning->is_initialising) {
+            lead -= meaning->site != NO_ROW || (end > 0 && meaning->place != NO_ROW);
+        } else if (++lead > most_lead) {
+            most_lead = lead;
+            end = i + 1;
+        }
+    }
+    return end;
+}
+
 /* Keeps the ticks after MPI_Init that lie in the program or in a call that communicates. */
 static void add_ticks(struct tick_reader *reader, struct mpi_rank *rank, const struct tick *ticks,
                       uint32_t count, const GArray *sleeps)
 {
-    uint32_t start = count;
-    while (start > 0 && !reader->meanings[ticks[start - 1].context].is_initialising)
-        start--;
+    uint32_t start = end_of_initialisation(reader, ticks, count);
     guint end = rank->first_tick = reader->ticks->len;
     g_array_set_size(reader->ticks, end + count);
     for (uint32_t i = start; i < count; i++) {
