@@ -73,6 +73,7 @@ static void start_observers(struct task *task)
 static uint64_t after_drain(struct task *task, uint64_t time_ns)
 {
     uint64_t delay_ns = bursts_update(task);
+    delay_ns = MIN(delay_ns, source_max_delay_ns(task->source));
     for (unsigned i = 0; i < task->observer_count; i++) {
         const struct running_observer *observer = &task->observers[i];
         uint64_t wanted_ns = observer->hooks->after_drain

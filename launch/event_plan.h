@@ -42,10 +42,9 @@ struct event_plan {
     struct planned_event events[PLAN_MAX_EVENTS];
     uint32_t clock_count, counter_count;
 
-    uint64_t period_ns;    /* the CPU time between clock ticks */
-    uint32_t counter_hz;   /* for counters without a period */
-    uint32_t stack_window; /* bytes */
-    uint32_t wakeup_bytes;
+    uint64_t period_ns;      /* the CPU time between clock ticks */
+    uint32_t counter_hz;     /* for counters without a period */
+    uint32_t stack_window;   /* bytes */
     uint32_t starts_at_exec; /* otherwise the collector enables the events */
     pid_t collector;
 

@@ -91,6 +91,15 @@ static void search_map(struct python_observer *observer, struct python_thread *t
     }
 }
 
+static bool has_frame_in(const struct call_chain *chain, uint32_t module)
+{
+    for (size_t i = 0; i < chain->count; i++) {
+        if (chain->frames[i].module == module)
+            return true;
+    }
+    return false;
+}
+
 static void on_chain(void *state, struct thread *thread, void **own,
                      const struct unwind_sample *sample, struct call_chain *chain)
 {
@@ -111,6 +120,9 @@ static void on_chain(void *state, struct thread *thread, void **own,
         return;
     }
     thread->attribution.is_interpreted = true;
+    if (!has_frame_in(chain, mapping->module))
+        return;
+    interpreter_read_functions(known->interpreter, module->file.elf);
     if (!observer->weaver)
         start_reading(observer);
     struct python_process process = {sample->pid,     known->interpreter, module->file.elf,

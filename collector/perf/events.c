@@ -148,7 +148,6 @@ static void make_plan(struct events *events, const struct launch_request *reques
         .period_ns = detuned_period_ns(layout->rate_hz),
         .counter_hz = (uint32_t)MIN(layout->rate_hz, kernel_max_hz),
         .stack_window = layout->stack_window,
-        .wakeup_bytes = MIN(layout->ring_bytes / 2, layout->hoped_ring_bytes / 4),
         .starts_at_exec = task->params.delay_s == 0 && !request->is_running,
         .collector = getpid(),
         .cpu_count = usable->len,

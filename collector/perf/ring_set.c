@@ -10,6 +10,9 @@
 /* A full ring is taken from a CPU only after it has been idle for this long. */
 #define IDLE_NS (200 * NS_PER_MS)
 
+/* How late the collector may be for a drain, on a crowded CPU, without losing records. */
+#define LATENESS_NS (30 * NS_PER_MS)
+
 struct cpu_ring {
     struct ring ring;
     bool is_full_size;
@@ -26,7 +29,8 @@ struct ring_set {
     size_t full_bytes, spare_bytes;
     uint32_t full_count, full_limit, count;
     struct cpu_ring *cpus;
-    uint64_t limit_ns;   /* of the last drain */
+    uint64_t limit_ns, drained_ns; /* the last drain's limit, and the moment that it reached */
+    uint64_t max_delay_ns;
     struct ring **ready; /* a drain's work list */
 };
 
@@ -160,19 +164,34 @@ int ring_set_wait(struct ring_set *set, int timeout_ms)
     return MAX(count, 0);
 }
 
+/* The kernel wakes the collector when a ring is half full. That is too late for a ring that has
+ * filled as fast as this one since the last drain, unless the other half lasts for LATENESS_NS. */
+static uint64_t max_delay_ns(const struct ring *ring, uint64_t elapsed_ns)
+{
+    uint64_t filling_ns = elapsed_ns * ring->size / (ring->head - ring->tail);
+    if (filling_ns / 2 >= LATENESS_NS)
+        return UINT64_MAX;
+    return MAX(filling_ns / 4, filling_ns - MIN(filling_ns, LATENESS_NS));
+}
+
 /* The kernel writes a record, such as a mapping, before it takes the time of any record that
  * depends on it. So the time is taken before the heads are read, and later records stay behind. */
 uint64_t ring_set_drain(struct ring_set *set, uint64_t limit_ns)
 {
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     now = MIN(now, limit_ns);
+    uint64_t elapsed_ns = now - MIN(now, set->drained_ns);
     set->limit_ns = limit_ns;
+    set->drained_ns = now;
+    set->max_delay_ns = UINT64_MAX;
     uint32_t count = 0;
     for (uint32_t i = 0; i < set->count; i++) {
         struct cpu_ring *cpu = &set->cpus[i];
         if (ring_refresh(&cpu->ring) && ring_next(&cpu->ring)) {
             cpu->was_used = true;
             set->ready[count++] = &cpu->ring;
+            if (cpu->is_full_size)
+                set->max_delay_ns = MIN(set->max_delay_ns, max_delay_ns(&cpu->ring, elapsed_ns));
         }
     }
     while (count) {
@@ -190,6 +209,11 @@ uint64_t ring_set_drain(struct ring_set *set, uint64_t limit_ns)
             set->ready[oldest] = set->ready[--count];
     }
     return now;
+}
+
+uint64_t ring_set_max_delay_ns(const struct ring_set *set)
+{
+    return set->max_delay_ns;
 }
 
 /* The kernel reports no loss for a CPU that had no ring, or whose ring was replaced. */

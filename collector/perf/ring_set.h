@@ -14,6 +14,7 @@ struct ring_set *ring_set_create(struct events *events, record_handler *handle, 
 /* Returns the number of rings that should be read, or -1 once the task is gone. */
 int ring_set_wait(struct ring_set *set, int timeout_ms);
 uint64_t ring_set_drain(struct ring_set *set, uint64_t limit_ns);
+uint64_t ring_set_max_delay_ns(const struct ring_set *set);
 bool ring_set_follow_threads(struct ring_set *set);
 bool ring_set_has_unread(const struct ring_set *set, uint32_t cpu_index);
 

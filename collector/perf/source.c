@@ -62,6 +62,11 @@ uint64_t source_drain(struct source *source, uint64_t limit_ns)
     return ring_set_drain(source->rings, limit_ns);
 }
 
+uint64_t source_max_delay_ns(const struct source *source)
+{
+    return ring_set_max_delay_ns(source->rings);
+}
+
 bool source_follow_threads(struct source *source)
 {
     return ring_set_follow_threads(source->rings);

@@ -42,6 +42,10 @@ enum source_state source_wait(struct source *source, int timeout_ms);
  * Returns the moment that it has reached. Both are in CLOCK_MONOTONIC. */
 uint64_t source_drain(struct source *source, uint64_t limit_ns);
 
+/* How soon the next drain is due if records keep coming so fast; UINT64_MAX if source_wait will
+ * return in good time. */
+uint64_t source_max_delay_ns(const struct source *source);
+
 /* Moves buffer space to the CPUs that are in use. Call it after a drain, a few dozen times a
  * second. Returns true while the task runs and some CPU has too little space for samples. */
 bool source_follow_threads(struct source *source);

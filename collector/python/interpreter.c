@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define EVALUATOR "_PyEval_EvalFrameDefault"
+
 /* From 3.13 an interpreter publishes most offsets, which may then differ between its releases. */
 static const struct python_layout {
     unsigned version;
@@ -83,12 +85,14 @@ static void add_pieces(GArray *pieces, struct code_reader *reader, uint64_t entr
     g_clear_pointer(&code, function_code_destroy);
 }
 
-static void find_functions(struct interpreter *interpreter, const struct elf_file *file,
-                           uint64_t evaluator)
+void interpreter_read_functions(struct interpreter *interpreter, const struct elf_file *file)
 {
+    if (interpreter->has_functions)
+        return;
+    interpreter->has_functions = true;
     struct function_index *functions = function_index_create(file);
     struct code_reader *reader = code_reader_create(functions);
-    add_pieces(interpreter->evaluator, reader, evaluator);
+    add_pieces(interpreter->evaluator, reader, exported(file, EVALUATOR));
     add_pieces(interpreter->importer, reader, exported(file, "PyImport_ImportModuleLevelObject"));
     code_reader_destroy(reader);
     function_index_destroy(functions);
@@ -105,11 +109,8 @@ struct interpreter *interpreter_find(const struct elf_file *file)
         .evaluator = g_array_new(FALSE, FALSE, sizeof(struct elf_span)),
         .importer = g_array_new(FALSE, FALSE, sizeof(struct elf_span)),
     };
-    uint64_t entry = exported(file, "_PyEval_EvalFrameDefault");
-    if (entry && interpreter->runtime && interpreter->code_type)
+    if (exported(file, EVALUATOR) && interpreter->runtime && interpreter->code_type)
         find_offsets(interpreter, file);
-    if (interpreter->version)
-        find_functions(interpreter, file, entry);
     return interpreter;
 }
 

@@ -41,11 +41,16 @@ struct interpreter {
 
     /* Of struct elf_span: the pieces of the functions that run bytecode and `import`. */
     GArray *evaluator, *importer;
+    bool has_functions;
 };
 
 /* Returns NULL if the file holds no interpreter. */
 struct interpreter *interpreter_find(const struct elf_file *file);
 void interpreter_destroy(struct interpreter *interpreter);
+
+/* Call this before the two below. It takes milliseconds the first time, which a program that links
+ * Python and never runs it is spared. */
+void interpreter_read_functions(struct interpreter *interpreter, const struct elf_file *file);
 
 bool interpreter_is_evaluator(const struct interpreter *interpreter, uint64_t address);
 bool interpreter_is_importer(const struct interpreter *interpreter, uint64_t address);
