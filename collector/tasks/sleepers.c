@@ -132,14 +132,16 @@ static bool needs_look(const struct thread *thread)
     const struct thread_times *times = &thread->times;
     if (times->state == STATE_BLOCKED)
         return times->look_ns <=
-               times->sleep_start_ns + (times->look_weight_ns ? times->look_delay_ns : LOOK_NS);
+               times->state_start_ns + (times->look_weight_ns ? times->look_delay_ns : LOOK_NS);
     return thread->has_slept;
 }
 
+/* Only a stretch on a CPU counts as work. A thread that a look has held up would otherwise ask for
+ * further looks. */
 void sleepers_note_sleep(struct task *task, struct thread *thread, uint64_t time_ns)
 {
     thread->has_slept = true;
-    if (time_ns >= thread->times.woken_ns + JUST_WOKEN_NS)
+    if (time_ns >= thread->times.state_start_ns + JUST_WOKEN_NS)
         task->looks.credit_ns = MIN(task->looks.credit_ns + FREQUENT_SLEEP_GAP_NS, PACE_MEMORY_NS);
 }
 

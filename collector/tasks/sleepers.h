@@ -6,7 +6,7 @@
 
 #include "collector/tasks/task.h"
 
-/* The thread has fallen asleep. */
+/* The thread falls asleep. Call this before the accounting hears of it. */
 void sleepers_note_sleep(struct task *task, struct thread *thread, uint64_t time_ns);
 
 /* How often to look until the next inspection; UINT64_MAX if the looks at inspections are enough.

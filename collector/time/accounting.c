@@ -57,10 +57,10 @@ void accounting_destroy(struct accounting *accounting)
 static void enter_state(struct thread_times *thread, enum run_state state, uint64_t time_ns)
 {
     thread->state = state;
-    thread->since_ns = thread->sleep_start_ns = MAX(thread->since_ns, time_ns);
+    thread->since_ns = thread->state_start_ns = MAX(thread->since_ns, time_ns);
     thread->announced_sleep_ns = 0;
     if (state == STATE_BLOCKED)
-        sleep_history_begin(&thread->history, thread->sleep_start_ns - thread->woken_ns);
+        sleep_history_begin(&thread->history, thread->state_start_ns - thread->woken_ns);
 }
 
 void accounting_start(struct accounting *accounting, struct thread_times *thread,
@@ -131,7 +131,7 @@ static uint64_t short_sleep_weight_ns(const struct thread_times *thread, uint64_
 {
     uint64_t waking_ns = length_class >= STEPPING_SLEEPS ? WAKING_NS : 0;
     bool is_late = length_class < RAPID_SLEEPS &&
-                   thread->sleep_start_ns + thread->look_delay_ns > thread->look_ns + waking_ns;
+                   thread->state_start_ns + thread->look_delay_ns > thread->look_ns + waking_ns;
     return is_late ? MAX(thread->look_weight_ns / LATE_LOOK_DISCOUNT, 1)
                    : MAX(length_ns, thread->look_weight_ns);
 }
@@ -143,7 +143,7 @@ static void announce_sampled_sleep(struct accounting *accounting, struct thread_
 {
     uint64_t window_ns = MIN(thread->history.awake_ns, JUST_WOKEN_NS);
     bool is_sampled = thread->sample_period_ns > 0 && window_ns > 0 &&
-                      thread->sample_ns + window_ns > thread->sleep_start_ns;
+                      thread->sample_ns + window_ns > thread->state_start_ns;
     if (!is_sampled || sleep_brief_series(length_class) == SLEEP_SERIES ||
         length_class >= RAPID_SLEEPS)
         return;
@@ -156,7 +156,7 @@ static void announce_sampled_sleep(struct accounting *accounting, struct thread_
 static void credit_sleep(struct accounting *accounting, struct thread_times *thread,
                          uint64_t elapsed_ns, bool is_over)
 {
-    uint64_t length_ns = thread->since_ns - thread->sleep_start_ns;
+    uint64_t length_ns = thread->since_ns - thread->state_start_ns;
     unsigned length_class = sleep_class(length_ns, &thread->history);
     bool is_long = length_class == LONG_SLEEPS;
     thread->blocked_ns += elapsed_ns;
@@ -173,11 +173,11 @@ static void credit_sleep(struct accounting *accounting, struct thread_times *thr
     if (thread->look_weight_ns == 0 || thread->look_ns > thread->since_ns)
         return;
     /* A sleep that was mostly a wait for the look to end belongs with the briefer ones. */
-    if (thread->was_woken_in_look && !is_long && thread->look_ns > thread->sleep_start_ns &&
-        thread->look_ns - thread->sleep_start_ns < length_ns / 2) {
+    if (thread->was_woken_in_look && !is_long && thread->look_ns > thread->state_start_ns &&
+        thread->look_ns - thread->state_start_ns < length_ns / 2) {
         struct sleep_history history = thread->history;
         history.last_class = RAPID_SLEEPS;
-        length_class = sleep_class(thread->look_ns - thread->sleep_start_ns, &history);
+        length_class = sleep_class(thread->look_ns - thread->state_start_ns, &history);
     }
     uint64_t weight_ns = is_long ? length_ns - thread->announced_sleep_ns
                                  : short_sleep_weight_ns(thread, length_ns, length_class);

@@ -36,9 +36,9 @@ struct thread_times {
     uint32_t new_sleeps[SLEEP_SERIES + 1]; /* by sleep_brief_series, since a look last found it */
     uint64_t samples, lost_samples, switches, migrations;
 
-    /* The present sleep, and how much of it the listener has heard of. */
-    uint64_t sleep_start_ns, announced_sleep_ns;
-    uint64_t woken_ns; /* the end of the sleep before it */
+    /* The start of the present state, and how much of a sleep the listener has heard of. */
+    uint64_t state_start_ns, announced_sleep_ns;
+    uint64_t woken_ns; /* the end of the last sleep that is over */
     struct sleep_history history;
 
     /* Its last sample, of the fine clock while it has one, and that clock's period. */
