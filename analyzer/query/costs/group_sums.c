@@ -142,6 +142,20 @@ static int gather_threads(struct group_sums *sums, const struct scope *scope, en
     return 0;
 }
 
+/* With stored totals, the counts are read for the spreads alone. */
+static int gather_without_stored_spreads(struct group_sums *sums, const struct scope *scope,
+                                         struct error *error)
+{
+    const struct grouping *grouping = sums->grouping;
+    if (!scope_is_whole(grouping->selection, scope) || !whole_sums_are_stored(grouping->selection))
+        return gather_threads(sums, scope, BLOCKS_UNUSED, error);
+    struct thread_sums gathered = {.costs = sums->costs, .owners = grouping->owners};
+    gathered.spreads[grouping->kind] = sums->spreads;
+    return thread_sums_gather(&gathered, scope, error) < 0
+               ? -1
+               : costs_gather(sums->costs, scope, error);
+}
+
 const GPtrArray *group_sums_compute(struct group_sums *sums, const struct scope *scope,
                                     struct error *error)
 {
@@ -158,7 +172,7 @@ const GPtrArray *group_sums_compute(struct group_sums *sums, const struct scope 
         if (rank_groups(sums, NULL))
             return sums->ranked;
     }
-    if (gather_threads(sums, scope, BLOCKS_UNUSED, error) < 0)
+    if (gather_without_stored_spreads(sums, scope, error) < 0)
         return NULL;
     rank_groups(sums, NULL);
     return sums->ranked;

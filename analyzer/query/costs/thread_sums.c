@@ -16,6 +16,7 @@ static void *create(const void *whole_pointer)
     const struct thread_sums *whole = whole_pointer;
     struct thread_sums *sums = g_new0(struct thread_sums, 1);
     sums->costs = costs_create(whole->costs->selection);
+    sums->owners = whole->owners;
     for (enum grouping_kind kind = 0; kind <= GROUP_BY_FRAME; kind++)
         if (whole->spreads[kind])
             sums->spreads[kind] = spreads_create(spreads_grouping(whole->spreads[kind]));
@@ -103,7 +104,10 @@ static int add(void *data, const struct part *part, struct error *error)
     g_autoptr(GArray) times = g_array_new(false, false, sizeof(struct total));
     g_autoptr(GArray) sleeps = g_array_new(false, false, sizeof(struct total));
     for (uint32_t i = 0; i < part->scope.count; i++) {
-        const GArray *amounts = selection_amounts(part->selection, part_thread(part, i), error);
+        uint32_t thread = part_thread(part, i);
+        const GArray *amounts =
+            sums->owners ? selection_owned_amounts(part->selection, thread, sums->owners, error)
+                         : selection_amounts(part->selection, thread, error);
         if (!amounts)
             return -1;
         costs_add(sums->costs, (const struct total *)amounts->data, amounts->len);
@@ -113,8 +117,7 @@ static int add(void *data, const struct part *part, struct error *error)
         bool is_working = scope_thread_is_working(part->selection, &part->scope, i);
         for (enum grouping_kind kind = 0; kind <= GROUP_BY_FRAME; kind++)
             if (sums->spreads[kind])
-                spreads_add_thread(sums->spreads[kind], part_thread(part, i), is_working, times,
-                                   sleeps);
+                spreads_add_thread(sums->spreads[kind], thread, is_working, times, sleeps);
     }
     return 0;
 }

@@ -15,6 +15,10 @@ struct thread_sums {
     struct costs *costs;
     struct spreads *spreads[GROUP_BY_FRAME + 1]; /* by kind; NULL for those not wanted */
     enum block_use block_use;
+
+    /* Unless NULL, only what a grouping owns is added up, which is enough for its spreads. See
+     * selection_owned_amounts. */
+    const uint32_t *owners;
 };
 
 /* Replaces what the costs and spreads hold by the scope's. */

@@ -62,7 +62,7 @@ static int add_up(struct whole_sums *whole, const struct selection *selection, s
     return result;
 }
 
-static bool are_totals_stored(const struct selection *selection)
+bool whole_sums_are_stored(const struct selection *selection)
 {
     return selection->experiment->totals->len > 0 &&
            scope_is_everything(selection, &selection->whole);
@@ -70,7 +70,7 @@ static bool are_totals_stored(const struct selection *selection)
 
 const GArray *whole_sums_totals(const struct selection *selection, struct error *error)
 {
-    if (are_totals_stored(selection))
+    if (whole_sums_are_stored(selection))
         return selection->experiment->totals;
     struct whole_sums *whole = whole_sums_of(selection);
     if (!whole->totals)
@@ -82,7 +82,7 @@ const GArray *whole_sums_spreads(const struct selection *selection, enum groupin
                                  struct error *error)
 {
     const struct experiment *experiment = selection->experiment;
-    if (are_totals_stored(selection) &&
+    if (whole_sums_are_stored(selection) &&
         stored_spreads_hold(experiment, scope_thread(selection, &selection->whole, 0),
                             &selection->whole.threshold))
         return spreads_stored(experiment, kind);

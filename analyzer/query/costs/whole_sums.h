@@ -8,6 +8,9 @@
 /* Says that whole_sums_spreads will be asked for this kind. */
 void whole_sums_announce(const struct selection *selection, enum grouping_kind kind);
 
+/* Whether the experiment stores the selection's totals, so that they cost nothing. */
+bool whole_sums_are_stored(const struct selection *selection);
+
 /* An array of struct total, with callers before the contexts beneath them. */
 const GArray *whole_sums_totals(const struct selection *selection, struct error *error);
 

@@ -44,16 +44,19 @@ static struct total *make_room(GArray *amounts, uint32_t rows)
     return ROW(g_array_set_size(amounts, MOST_AMOUNTS_PER_ROW * rows + 1), total, 0);
 }
 
-static const GArray *amounts_of_counts(const struct selection *selection,
-                                       const struct thread *thread, struct error *error)
+const GArray *selection_owned_amounts(const struct selection *selection, uint32_t index,
+                                      const uint32_t *owners, struct error *error)
 {
+    const struct thread *thread = ROW(selection->experiment->threads, thread, index);
     const struct count *counts = experiment_counts(selection->experiment, thread, error);
     if (!counts)
         return NULL;
     struct total *first = make_room(selection->amounts, thread->count_rows), *out = first;
     const double sample_ns = thread->sample_ns;
-    for (const struct count *end = counts + thread->count_rows; counts < end; counts++)
-        out = put_count(out, selection->categories, counts, sample_ns);
+    for (const struct count *end = counts + thread->count_rows; counts < end; counts++) {
+        if (!owners || owners[counts->context] != NO_ROW)
+            out = put_count(out, selection->categories, counts, sample_ns);
+    }
     return g_array_set_size(selection->amounts, out - first);
 }
 
@@ -86,7 +89,7 @@ const GArray *selection_amounts(const struct selection *selection, uint32_t thre
 {
     const struct thread *row = ROW(selection->experiment->threads, thread, thread);
     if (!selection->window_ticks)
-        return amounts_of_counts(selection, row, error);
+        return selection_owned_amounts(selection, thread, NULL, error);
     uint32_t count;
     const struct tick *ticks = selection_ticks(selection, thread, &count, error);
     return ticks ? amounts_of_ticks(selection, row, ticks, count, error) : NULL;

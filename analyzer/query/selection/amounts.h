@@ -9,6 +9,11 @@
 const GArray *selection_amounts(const struct selection *selection, uint32_t thread,
                                 struct error *error);
 
+/* The same for the whole run, but only in the contexts for which `owners` does not have NO_ROW.
+ * With NULL it is in all of them. */
+const GArray *selection_owned_amounts(const struct selection *selection, uint32_t index,
+                                      const uint32_t *owners, struct error *error);
+
 /* For each context, the category under which a struct share counts its time. These are the ones of
  * categories.h, except that [system] is UNATTRIBUTED. To be freed. */
 uint8_t *amounts_share_categories(const struct experiment *experiment);
