@@ -1,10 +1,11 @@
 /* discard samples|records HZ COMMAND...: samples COMMAND's registers and stack as a profiler must,
- * and throws the samples away. No profiler of that kind can cost less. With "records", the kernel
- * also reports each context switch, thread and mapping, which exact running and sleeping times
- * need. Both programs must be bound to one CPU. */
+ * and throws the samples away. No profiler of that kind can cost less. With "samples" it watches
+ * one CPU, to which both programs must be bound.
+ *
+ * With "records" it asks the kernel for exactly what a collector does: also a record of each
+ * context switch, thread and mapping, and on every CPU, because a thread may move. */
 #include "common/clock.h"
 #include "launch/event_plan.h"
-#include "launch/sample_registers.h"
 
 #include <err.h>
 #include <poll.h>
@@ -19,32 +20,39 @@ enum {
     RING_BYTES = 4 << 20
 };
 
+static struct perf_event_attr clock_attributes(double rate_hz, bool has_records)
+{
+    const struct event_plan plan = {
+        .events = {{.code = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK}}},
+        .clock_count = 1,
+        .period_ns = (uint64_t)(NS_PER_S / rate_hz),
+        .stack_window = PLAN_MAX_WINDOW,
+        .starts_at_exec = true,
+    };
+    struct perf_event_attr attributes = event_plan_attributes(&plan, 0, false);
+    if (has_records)
+        return attributes;
+    attributes.context_switch = attributes.task = attributes.comm = attributes.comm_exec = 0;
+    attributes.mmap = attributes.mmap2 = 0;
+    return attributes;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 4)
         errx(2, "usage: discard samples|records HZ COMMAND...");
-    struct perf_event_attr attributes = {
-        .size = sizeof attributes,
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = (uint64_t)(NS_PER_S / strtod(argv[2], NULL)),
-        .sample_type =
-            PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-        .sample_regs_user = SAMPLE_REGISTER_MASK,
-        .sample_stack_user = PLAN_MAX_WINDOW,
-        .exclude_kernel = 1,
-        .inherit = 1,
-        .disabled = 1,
-        .enable_on_exec = 1,
-    };
-    if (strcmp(argv[1], "records") == 0)
-        attributes.context_switch = attributes.task = attributes.comm = attributes.mmap =
-            attributes.sample_id_all = 1;
-    int event = event_open(&attributes, 0, sched_getcpu());
+    bool has_records = strcmp(argv[1], "records") == 0;
+    struct perf_event_attr attributes = clock_attributes(strtod(argv[2], NULL), has_records);
+    int own_cpu = sched_getcpu();
+    int event = event_open(&attributes, 0, own_cpu);
     struct perf_event_mmap_page *ring = mmap(NULL, RING_BYTES + (size_t)getpagesize(),
                                              PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
     if (ring == MAP_FAILED)
         err(1, "cannot sample");
+    for (int cpu = 0; has_records && cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) {
+        if (cpu != own_cpu && event_open(&attributes, 0, cpu) < 0)
+            err(1, "cannot sample CPU %d", cpu);
+    }
 
     pid_t child = fork();
     if (child == 0) {

@@ -7,6 +7,8 @@ from pathlib import Path
 from applications import for_seconds, prepare, since_job_ended
 from measuring import Command, Settings, median_wall_s, output_of, print_row, run
 
+RANKS_PER_NODE = 32  # as in synthesise.c
+
 
 def subcommands(settings: Settings, experiment: str) -> dict[str, Command]:
     loops = json.loads(output_of([settings.lprof, "report", "-dl", "--format=json", experiment]))
@@ -24,8 +26,6 @@ def subcommands(settings: Settings, experiment: str) -> dict[str, Command]:
         "report -df --last=60": ["report", "-df", "--last=60", experiment],
         "report -df --time=0-1800": ["report", "-df", "--time=0-1800", experiment],
         "report --by=cause --last=60": ["report", "--by=cause", "--last=60", experiment],
-        "report --by=category --modules=libm*":
-            ["report", "--by=category", "--modules=libm*", experiment],
         "report --by=mpi-site": ["report", "--by=mpi-site", experiment],
         "report --by=cause": ["report", "--by=cause", experiment],
         "report --by=region": ["report", "--by=region", experiment],
@@ -45,6 +45,21 @@ def time_subcommands(settings: Settings, experiment: str, size: str, runs: int) 
     for name, arguments in subcommands(settings, experiment).items():
         print_row(f"{size}: `{name}`, s", [median_wall_s([settings.lprof, *arguments], runs)],
                   at_most=None if arguments[0] == "html" else 1)
+
+
+def time_unstored_reports(settings: Settings, experiment: str, ranks: int) -> None:
+    """No stored sums answer these, so each is also timed beside reading the counts that it needs."""
+    nodes = ",".join(f"n{node}" for node in range(1, ranks // RANKS_PER_NODE + 1, 2))
+    for name, arguments, read_nodes in (
+            ("`report --by=category --modules=libm*`", ["--by=category", "--modules=libm*"], []),
+            ("`report -df --category=libm=IO`", ["-df", "--category=libm=IO"], []),
+            ("`report -df` on every second node", ["-df", f"--nodes={nodes}"], [nodes])):
+        ours, floor = [], []
+        for _ in range(settings.repeats):
+            ours.append(run([settings.lprof, "report", *arguments, experiment]).wall_s)
+            floor.append(run([settings.build / "bench/read_counts", experiment, *read_nodes]).wall_s)
+        print_row(f"{ranks:,} ranks: {name}, s", ours, at_most=1)
+        print_row("the same beside reading its counts and discarding them, s", ours, floor)
 
 
 def merge_model(settings: Settings, real: str, ranks: int, what: str, most_mb: int) -> str:
@@ -73,6 +88,7 @@ def many_ranks(settings: Settings) -> None:
     for ranks, most_mb in ((10000, 300), (100000, 2048)):
         experiment = merge_model(settings, "run.h5", ranks, "ranks", most_mb)
         time_subcommands(settings, experiment, f"{ranks:,} ranks", 1)
+        time_unstored_reports(settings, experiment, ranks)
     run([settings.lprof, "merge", "run.h5"])
     time_subcommands(settings, "run.h5", "one CP2K rank", 5)
 

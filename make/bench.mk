@@ -5,7 +5,7 @@ BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c))
 
 $(BENCH_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) $^ $(SHARED_LIBS) -o $@
+	$(LINK) $^ $(ANALYZER_LIBS) -o $@
 
 .PHONY: bench bench-programs
 bench-programs: all $(BENCH_PROGRAMS)
