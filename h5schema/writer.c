@@ -135,3 +135,8 @@ int experiment_write(const struct experiment *experiment, const char *path, stru
     unlink(path);
     return error_set(error, "cannot write %s: %s", path, error->text);
 }
+
+void experiment_prepare_to_write(void)
+{
+    storage_start();
+}

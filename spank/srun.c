@@ -136,10 +136,10 @@ static void start_experiment(spank_t spank, enum task_role role, uint32_t step_i
     struct spool_folder spool;
     if (output_reserve(&spool, &request) < 0)
         return;
+    tell_end_time(spank);
     finisher_start(&step.finisher, FINISHER_OF_STEP, &params, spool.path, environ);
     step.has_finisher = true;
     tell_tasks(role, spool.path);
-    tell_end_time(spank);
 }
 
 void srun_start(spank_t spank)

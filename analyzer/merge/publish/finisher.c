@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "common/finisher.h"
 #include "common/message.h"
+#include "h5schema/file.h"
 
 #include <signal.h>
 #include <sys/socket.h>
@@ -67,6 +68,7 @@ static void start_watchdog(bool is_batch)
 
 int finisher_serve(const char *folder, const struct finish_options *options, bool is_batch)
 {
+    experiment_prepare_to_write();
     char byte = 0;
     bool is_over = read(STDIN_FILENO, &byte, 1) == 1;
     remedy = closing_merge_command(folder);
