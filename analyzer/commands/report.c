@@ -51,9 +51,15 @@ static void destroy_table(void *table)
     table_destroy(table);
 }
 
-static struct view create_view(const struct report_request *request, const struct section *section,
-                               const struct selection *selection)
+struct view_recipe {
+    const struct report_request *request;
+    const struct section *section;
+};
+
+static struct view create_view(const void *recipe, const struct selection *selection)
 {
+    const struct report_request *request = ((const struct view_recipe *)recipe)->request;
+    const struct section *section = ((const struct view_recipe *)recipe)->section;
     enum level level = request->level;
     size_t limit = row_limit(request, section);
     switch (section->kind) {
@@ -154,8 +160,13 @@ static int print_report(const struct report_request *request, const struct selec
                              request->path);
 
     struct view views[MAX_SECTIONS] = {0};
-    for (unsigned i = 0; i < request->section_count; i++)
-        views[i] = create_view(request, &request->sections[i], selection);
+    struct view_recipe recipes[MAX_SECTIONS];
+    for (unsigned i = 0; i < request->section_count; i++) {
+        recipes[i] = (struct view_recipe){request, &request->sections[i]};
+        views[i] = create_view(&recipes[i], selection);
+        views[i].create_again = create_view;
+        views[i].recipe = &recipes[i];
+    }
     int result = request->sort ? choose_order(request, views, error) : 0;
     if (result == 0)
         result = print_heading(request, selection, error);

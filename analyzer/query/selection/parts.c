@@ -3,7 +3,7 @@
 #include "h5schema/pipeline.h"
 
 struct part_slot {
-    struct selection selection; /* a copy, with its own view of the experiment */
+    struct selection selection; /* a copy */
     struct part part;
     void *sums; /* NULL until the slot is used */
 };
@@ -74,10 +74,7 @@ static bool start_part(void *data, unsigned index)
     if (run->cutter.next == run->cutter.scope->count)
         return false;
     if (!slot->sums) {
-        slot->selection = *run->cutter.selection;
-        slot->selection.experiment = experiment_open_view(slot->selection.experiment);
-        slot->selection.amounts = g_array_new(false, false, sizeof(struct total));
-        slot->selection.ticks = g_array_new(false, false, sizeof(struct tick));
+        selection_open_copy(&slot->selection, run->cutter.selection);
         slot->sums = run->job->create ? run->job->create(run->whole) : run->whole;
     }
     slot->part = cut_part(&run->cutter);
@@ -119,9 +116,7 @@ int parts_add_up(const struct part_job *job, void *whole, const struct selection
     for (unsigned i = 0; i < PIPELINE_SLOTS && run->slots[i].sums; i++) {
         if (job->destroy)
             job->destroy(run->slots[i].sums);
-        g_array_unref(run->slots[i].selection.amounts);
-        g_array_unref(run->slots[i].selection.ticks);
-        experiment_close_view((struct experiment *)run->slots[i].selection.experiment);
+        selection_close_copy(&run->slots[i].selection);
     }
     return result;
 }

@@ -1,5 +1,20 @@
 #include "analyzer/query/selection/scope.h"
 
+void selection_open_copy(struct selection *copy, const struct selection *selection)
+{
+    *copy = *selection;
+    copy->experiment = experiment_open_view(selection->experiment);
+    copy->amounts = g_array_new(false, false, sizeof(struct total));
+    copy->ticks = g_array_new(false, false, sizeof(struct tick));
+}
+
+void selection_close_copy(struct selection *copy)
+{
+    g_array_unref(copy->amounts);
+    g_array_unref(copy->ticks);
+    experiment_close_view((struct experiment *)copy->experiment);
+}
+
 /* The index of the node, process or thread that the selected thread belongs to at that level. */
 static uint32_t owner_at_level(const struct selection *selection, enum level level, uint32_t index)
 {

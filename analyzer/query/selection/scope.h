@@ -39,6 +39,11 @@ struct selection {
     GArray *amounts, *ticks; /* room for those of one thread */
 };
 
+/* Another thread can read rows through the copy. It may use the `results` that are there by now,
+ * but must not add any. */
+void selection_open_copy(struct selection *copy, const struct selection *selection);
+void selection_close_copy(struct selection *copy);
+
 static inline struct scope selection_whole(const struct selection *selection)
 {
     return selection->whole;

@@ -3,6 +3,7 @@
 #include "analyzer/query/figures.h"
 #include "analyzer/query/selection/scope_cells.h"
 #include "analyzer/views/output/text.h"
+#include "analyzer/views/report/scope_tables.h"
 #include "common/message.h"
 
 #include <math.h>
@@ -45,12 +46,21 @@ static void print_title(const struct view *view, const struct selection *selecti
     text_print_title("%s", title->str);
 }
 
-static int compute_rows(const struct view *view, const struct scope *scope, struct error *error)
+struct text_output {
+    const struct view *view;
+    const struct selection *selection;
+    size_t row_limit;
+};
+
+static bool print_table(void *data, const struct table *table, const struct scope *scope)
 {
-    if (view->compute(view->query, scope, error) < 0)
-        return -1;
-    table_sort(view->table, view->order, view->depth_of);
-    return 0;
+    const struct text_output *output = data;
+    print_title(output->view, output->selection, scope);
+    if (table->rows->len > 0)
+        output->view->print_text(table, output->row_limit);
+    else
+        text_print_paragraph(0, "%s", output->view->if_none);
+    return !ferror(stdout);
 }
 
 static const char *caveat_of(const struct view *view)
@@ -64,22 +74,19 @@ int scopes_print_text(const struct view *view, const struct selection *selection
     static const char *const nouns[] = {
         [LEVEL_NODE] = "nodes", [LEVEL_PROCESS] = "processes", [LEVEL_THREAD] = "threads"};
     struct scope whole = selection_whole(selection);
-    unsigned shown = 0, idle = 0, beyond = 0;
+    unsigned idle = 0, beyond = 0;
+    g_autoptr(GArray) shown = g_array_new(false, false, sizeof(struct scope));
     for (struct scope scope = {0}; selection_next_scope(selection, level, &scope);) {
-        if (row_limit && scope_is_idle(selection, &scope, &whole)) {
+        if (row_limit && scope_is_idle(selection, &scope, &whole))
             idle++;
-        } else if (row_limit && shown++ >= SCOPES_SHOWN) {
+        else if (row_limit && shown->len == SCOPES_SHOWN)
             beyond++;
-        } else {
-            if (compute_rows(view, &scope, error) < 0)
-                return -1;
-            print_title(view, selection, &scope);
-            if (view->table->rows->len > 0)
-                view->print_text(view->table, row_limit);
-            else
-                text_print_paragraph(0, "%s", view->if_none);
-        }
+        else
+            g_array_append_val(shown, scope);
     }
+    struct text_output output = {view, selection, row_limit};
+    if (scope_tables_compute(view, selection, shown, print_table, &output, error) < 0)
+        return -1;
     if (caveat_of(view))
         text_print_paragraph(0, "%s", caveat_of(view));
     if (idle > 0 || beyond > 0)
@@ -92,15 +99,21 @@ int scopes_print_text(const struct view *view, const struct selection *selection
     return 0;
 }
 
+static bool add_records(void *records, const struct table *table,
+                        const struct scope *scope G_GNUC_UNUSED)
+{
+    records_add(records, table);
+    return !ferror(stdout);
+}
+
 int scopes_print_records(const struct view *view, const struct selection *selection,
                          enum level level, enum format format, struct error *error)
 {
     struct records *records = records_begin(stdout, format, view->table);
-    int result = 0;
-    struct scope scope = {0};
-    while (result == 0 && !ferror(stdout) && selection_next_scope(selection, level, &scope))
-        if ((result = compute_rows(view, &scope, error)) == 0)
-            records_add(records, view->table);
+    g_autoptr(GArray) scopes = g_array_new(false, false, sizeof(struct scope));
+    for (struct scope scope = {0}; selection_next_scope(selection, level, &scope);)
+        g_array_append_val(scopes, scope);
+    int result = scope_tables_compute(view, selection, scopes, add_records, records, error);
     records_end(records, result == 0);
     if (caveat_of(view))
         message_info("%s", caveat_of(view));

@@ -143,6 +143,7 @@ struct view view_of_ranking(const struct selection *selection, enum level level,
         .compute = compute_ranking,
         .destroy = destroy_ranking,
         .print_text = print_top_rows,
+        .are_scopes_independent = true,
     };
 }
 
@@ -158,6 +159,7 @@ struct view view_of_loop_tree(const struct selection *selection, enum level leve
         .destroy = destroy_loop_tree,
         .print_text = print_top_of_tree,
         .depth_of = loop_depth,
+        .are_scopes_independent = true,
     };
 }
 
@@ -175,6 +177,7 @@ struct view view_of_calls(const struct selection *selection, enum level level, s
         .destroy = destroy_calls,
         .print_text = calls_print_text,
         .depth_of = relation_depth,
+        .are_scopes_independent = true,
     };
 }
 

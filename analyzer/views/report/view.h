@@ -17,7 +17,13 @@ struct view {
     row_depth *depth_of;                /* for a tree */
     const char *(*caveat)(void *query); /* what to know of the rows computed so far, or NULL */
 
-    struct table_order order; /* set by the command */
+    /* The first scope leaves the caveat and the selection's `results` as they will stay. */
+    bool are_scopes_independent;
+
+    /* The command sets these. */
+    struct table_order order;
+    struct view (*create_again)(const void *recipe, const struct selection *selection);
+    const void *recipe;
 };
 
 /* A `print_text` that shows the first rows, and says how many more there are. */

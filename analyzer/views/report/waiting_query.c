@@ -23,7 +23,8 @@ struct view waiting_query_view(const struct selection *selection, struct table *
                          .query = query,
                          .destroy = destroy,
                          .print_text = view_print_rows,
-                         .caveat = caveat};
+                         .caveat = caveat,
+                         .are_scopes_independent = true};
 }
 
 int waiting_query_prepare(struct waiting_query *query, struct error *error)
