@@ -2,6 +2,7 @@
 #include "analyzer/merge/step.h"
 #include "analyzer/merge/thread_rows.h"
 #include "common/clock.h"
+#include "common/golden_ratio.h"
 
 #include <sched.h>
 #include <setjmp.h>
@@ -175,7 +176,7 @@ static uint64_t hash_chain(const struct experiment *experiment, uint32_t context
 {
     uint64_t hash = 1;
     for (; context != NO_ROW; context = ROW(experiment->contexts, context, context)->parent)
-        hash = (hash + context_location(experiment, context)->function) * 0x9e3779b97f4a7c15;
+        hash = (hash + context_location(experiment, context)->function) * GOLDEN_MULTIPLIER;
     return hash;
 }
 
