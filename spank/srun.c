@@ -94,15 +94,20 @@ static bool selects_any_task(spank_t spank, const struct params *params)
     return false;
 }
 
-/* Collectors tell from this whether a task was killed for the time limit. */
-static void tell_end_time(spank_t spank)
+/* Returns 0 if Slurm does not answer, or puts the time into the tasks' environment itself. */
+static time_t ask_end_time(spank_t spank)
 {
     uint32_t job_id = 0;
     time_t end_time;
     spank_get_item(spank, S_JOB_ID, &job_id);
-    if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0) ||
-        slurm_get_end_time(job_id, &end_time) != SLURM_SUCCESS)
-        return;
+    bool is_known = SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0) &&
+                    slurm_get_end_time(job_id, &end_time) == SLURM_SUCCESS;
+    return is_known ? end_time : 0;
+}
+
+/* Collectors tell from this whether a task was killed for the time limit. */
+static void tell_end_time(time_t end_time)
+{
     char value[32];
     snprintf(value, sizeof value, "%lld", (long long)end_time);
     setenv(STEP_END_VARIABLE, value, 1);
@@ -133,13 +138,14 @@ static void start_experiment(spank_t spank, enum task_role role, uint32_t step_i
         .job_spool = step.job_spool[0] ? step.job_spool : NULL,
         .chosen_path = step.chosen_spool[0] ? step.chosen_spool : NULL,
     };
+    time_t end_time = ask_end_time(spank);
     struct spool_folder spool;
     if (output_reserve(&spool, &request) < 0)
         return;
-    tell_end_time(spank);
     finisher_start(&step.finisher, FINISHER_OF_STEP, &params, spool.path, environ);
     step.has_finisher = true;
     tell_tasks(role, spool.path);
+    tell_end_time(end_time);
 }
 
 void srun_start(spank_t spank)
