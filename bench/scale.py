@@ -48,16 +48,19 @@ def time_subcommands(settings: Settings, experiment: str, size: str, runs: int) 
 
 
 def time_unstored_reports(settings: Settings, experiment: str, ranks: int) -> None:
-    """No stored sums answer these, so each is also timed beside reading the counts that it needs."""
+    """No stored sums answer these, so each is timed beside reading the counts that it needs."""
+    reader = settings.build / "bench/read_counts"
     nodes = ",".join(f"n{node}" for node in range(1, ranks // RANKS_PER_NODE + 1, 2))
-    for name, arguments, read_nodes in (
-            ("`report --by=category --modules=libm*`", ["--by=category", "--modules=libm*"], []),
-            ("`report -df --category=libm=IO`", ["-df", "--category=libm=IO"], []),
-            ("`report -df` on every second node", ["-df", f"--nodes={nodes}"], [nodes])):
+    reports: list[tuple[str, Command, Command]] = [
+        ("`report --by=category --modules=libm*`", ["--by=category", "--modules=libm*"], []),
+        ("`report -df --category=libm=IO`", ["-df", "--category=libm=IO"], []),
+        ("`report -df` on every second node", ["-df", f"--nodes={nodes}"], [nodes]),
+    ]
+    for name, arguments, read_nodes in reports:
         ours, floor = [], []
         for _ in range(settings.repeats):
             ours.append(run([settings.lprof, "report", *arguments, experiment]).wall_s)
-            floor.append(run([settings.build / "bench/read_counts", experiment, *read_nodes]).wall_s)
+            floor.append(run([reader, experiment, *read_nodes]).wall_s)
         print_row(f"{ranks:,} ranks: {name}, s", ours, at_most=1)
         print_row("the same beside reading its counts and discarding them, s", ours, floor)
 
