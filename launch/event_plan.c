@@ -50,13 +50,15 @@ static struct perf_event_attr counting_attributes(const struct event_code *code)
     };
 }
 
-/* All events that share a ring must agree on these. Without a watermark, the kernel wakes the
- * collector each time that half of the ring has been written. */
-static struct perf_event_attr ring_attributes(const struct event_code *code)
+/* All events that share a ring must agree on these. */
+static struct perf_event_attr ring_attributes(const struct event_plan *plan,
+                                              const struct event_code *code)
 {
     struct perf_event_attr attributes = counting_attributes(code);
     attributes.use_clockid = 1;
     attributes.clockid = CLOCK_MONOTONIC;
+    attributes.watermark = 1;
+    attributes.wakeup_watermark = plan->wakeup_bytes;
     attributes.disabled = 1;
     return attributes;
 }
@@ -65,7 +67,7 @@ static struct perf_event_attr ring_attributes(const struct event_code *code)
 static struct perf_event_attr sampling_attributes(const struct event_plan *plan,
                                                   const struct event_code *code)
 {
-    struct perf_event_attr attributes = ring_attributes(code);
+    struct perf_event_attr attributes = ring_attributes(plan, code);
     attributes.sample_type = PLAN_RECORD_IDENTITY | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.sample_regs_user = SAMPLE_REGISTER_MASK;
     /* With a stack size of 0, the kernel writes more to the ring than it has reserved. */
@@ -182,7 +184,7 @@ struct perf_event_attr event_plan_attributes(const struct event_plan *plan, uint
     static const struct event_code nothing = {.type = PERF_TYPE_SOFTWARE,
                                               .config = PERF_COUNT_SW_DUMMY};
     if (event == PLAN_RING_OWNER)
-        return ring_attributes(&nothing);
+        return ring_attributes(plan, &nothing);
     return event < plan->clock_count
                ? clock_attributes(plan, &plan->events[event].code, samples_kernel)
                : counter_attributes(plan, &plan->events[event]);

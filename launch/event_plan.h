@@ -45,6 +45,7 @@ struct event_plan {
     uint64_t period_ns;      /* the CPU time between clock ticks */
     uint32_t counter_hz;     /* for counters without a period */
     uint32_t stack_window;   /* bytes */
+    uint32_t wakeup_bytes;   /* 0 for half of each ring */
     uint32_t starts_at_exec; /* otherwise the collector enables the events */
     pid_t collector;
 

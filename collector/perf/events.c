@@ -56,6 +56,18 @@ static uint64_t detuned_period_ns(uint32_t rate_hz)
     return NS_PER_S / rate_hz * (1000000 - parts_per_million) / 1000000;
 }
 
+/* The kernel wakes the collector for each quarter of a ring, which leaves it much time to be late.
+ * At high rates those wake-ups would be most of its cost, so it waits for a half. */
+static uint32_t wakeup_bytes(const struct layout *layout)
+{
+    enum {
+        MOST_WAKEUPS_HZ = 50
+    };
+    uint32_t quarter = MIN(layout->ring_bytes / 2, layout->hoped_ring_bytes / 4);
+    uint64_t bytes_per_s = (uint64_t)layout->rate_hz * layout_sample_bytes(layout->stack_window);
+    return bytes_per_s / quarter > MOST_WAKEUPS_HZ ? 0 : quarter;
+}
+
 static void plan_clock(struct events *events, const char *name)
 {
     struct error impossible;
@@ -148,6 +160,7 @@ static void make_plan(struct events *events, const struct launch_request *reques
         .period_ns = detuned_period_ns(layout->rate_hz),
         .counter_hz = (uint32_t)MIN(layout->rate_hz, kernel_max_hz),
         .stack_window = layout->stack_window,
+        .wakeup_bytes = wakeup_bytes(layout),
         .starts_at_exec = task->params.delay_s == 0 && !request->is_running,
         .collector = getpid(),
         .cpu_count = usable->len,

@@ -164,8 +164,9 @@ int ring_set_wait(struct ring_set *set, int timeout_ms)
     return MAX(count, 0);
 }
 
-/* The kernel wakes the collector when a ring is half full. That is too late for a ring that has
- * filled as fast as this one since the last drain, unless the other half lasts for LATENESS_NS. */
+/* The kernel may not wake the collector until a ring is half full. That is too late for a ring that
+ * has filled as fast as this one since the last drain, unless the other half lasts for LATENESS_NS.
+ */
 static uint64_t max_delay_ns(const struct ring *ring, uint64_t elapsed_ns)
 {
     uint64_t filling_ns = elapsed_ns * ring->size / (ring->head - ring->tail);

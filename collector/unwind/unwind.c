@@ -13,6 +13,12 @@
 #define READING_DELAY_NS (3 * NS_PER_MS)
 #define READING_NS (500 * NS_PER_MS)
 
+/* For this long after a stack has outgrown its copy, samples wait for a few periods at most. The
+ * next deep phase is then noticed while its outer frames are still there. */
+#define DEEP_STACK_NS (10 * NS_PER_S)
+#define DEEP_STACK_PERIODS 8
+#define LEAST_DEEP_STACK_DELAY_NS (16 * NS_PER_MS)
+
 enum {
     PREFETCHED_FRAMES = 64,
     PREFETCHED_BYTES = 256,
@@ -20,7 +26,7 @@ enum {
 
 struct unwinder {
     struct rule_cache *cache;
-    uint64_t early_wakeup_until_ns, reading_until_ns;
+    uint64_t early_wakeup_until_ns, reading_until_ns, deep_until_ns;
     uint64_t asking_sample_ns; /* the time of the last sample that asked for either */
     struct walk walk;
 };
@@ -63,7 +69,9 @@ uint64_t unwinder_max_delay_ns(const struct unwinder *unwinder, uint64_t period_
 {
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     if (now_ns >= MAX(unwinder->early_wakeup_until_ns, unwinder->reading_until_ns))
-        return NS_PER_S;
+        return now_ns < unwinder->deep_until_ns
+                   ? MAX(DEEP_STACK_PERIODS * period_ns, LEAST_DEEP_STACK_DELAY_NS)
+                   : NS_PER_S;
     uint64_t least_ns =
         now_ns < unwinder->early_wakeup_until_ns ? EARLY_WAKEUP_DELAY_NS : READING_DELAY_NS;
     uint64_t next_sample_ns = period_ns - (now_ns - unwinder->asking_sample_ns) % period_ns;
@@ -169,7 +177,10 @@ void unwind_chain(struct unwinder *unwinder, struct unwind_thread *thread,
     chain->quality = CHAIN_TRUNCATED;
     chain->count = walk->count;
     if (walk->count > 0 && walk->mode != BACKTRACE_OFF) {
-        if (outer_frames_continue(&thread->outer, walk, walk_unwind(walk)) == WALK_AT_ROOT)
+        enum walk_result within_copy = walk_unwind(walk);
+        if (within_copy == WALK_NO_MEMORY && sample->registers)
+            unwinder->deep_until_ns = sample->time_ns + DEEP_STACK_NS;
+        if (outer_frames_continue(&thread->outer, walk, within_copy) == WALK_AT_ROOT)
             chain->quality = walk->is_inferred ? CHAIN_INFERRED : CHAIN_COMPLETE;
         chain->count =
             chain->quality == CHAIN_TRUNCATED ? MIN(walk->count, walk->certain_count) : walk->count;

@@ -18,8 +18,8 @@ struct unwinder *unwinder_create(enum backtrace_mode mode);
 void unwinder_destroy(struct unwinder *unwinder);
 
 /* How soon the rings should be read next, given the clock's period. It is a few milliseconds or
- * less while callers beyond the stack's copy are being read from the live process, and long
- * otherwise. */
+ * less while callers beyond the stack's copy are being read from the live process, and a
+ * few periods for some time afterwards. */
 uint64_t unwinder_max_delay_ns(const struct unwinder *unwinder, uint64_t period_ns);
 
 /* `file` must outlive the module. Does no work until a frame lies in it. */
