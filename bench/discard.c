@@ -3,7 +3,8 @@
  * one CPU, to which both programs must be bound.
  *
  * With "records" it asks the kernel for exactly what a collector does: also a record of each
- * context switch, thread and mapping, and on every CPU, because a thread may move. */
+ * context switch, thread and mapping, and on every CPU to which a thread may move. */
+#include "collector/node/affinity.h"
 #include "common/clock.h"
 #include "launch/event_plan.h"
 
@@ -43,13 +44,15 @@ int main(int argc, char **argv)
         errx(2, "usage: discard samples|records HZ COMMAND...");
     bool has_records = strcmp(argv[1], "records") == 0;
     struct perf_event_attr attributes = clock_attributes(strtod(argv[2], NULL), has_records);
+    g_autoptr(GArray) usable = affinity_limit();
     int own_cpu = sched_getcpu();
     int event = event_open(&attributes, 0, own_cpu);
     struct perf_event_mmap_page *ring = mmap(NULL, RING_BYTES + (size_t)getpagesize(),
                                              PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
     if (ring == MAP_FAILED)
         err(1, "cannot sample");
-    for (int cpu = 0; has_records && cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) {
+    for (guint i = 0; has_records && i < usable->len; i++) {
+        int cpu = g_array_index(usable, uint16_t, i);
         if (cpu != own_cpu && event_open(&attributes, 0, cpu) < 0)
             err(1, "cannot sample CPU %d", cpu);
     }
