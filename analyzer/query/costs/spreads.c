@@ -101,15 +101,15 @@ static void add_position(struct spreads *spreads, uint32_t thread, uint32_t size
 
 /* Fills `thread_ns`, and returns how many groups it has listed in `thread_groups`. It runs on every
  * count of a job, so no branch depends on the group. */
-static uint32_t sum_by_group(struct spreads *spreads, const GArray *times)
+static uint32_t sum_by_group(struct spreads *spreads, const struct amount_list *times)
 {
     const uint32_t *owners = spreads->grouping->owners;
-    const struct total *rows = (const struct total *)times->data;
+    const struct total *rows = times->rows;
     double *thread_ns = spreads->thread_ns;
     uint32_t *groups = spreads->thread_groups;
     uint32_t rest = spreads->grouping->groups->len, count = 0;
     thread_ns[rest] = 1; /* so that it is never listed */
-    for (guint i = 0, end = times->len; i < end; i++) {
+    for (uint32_t i = 0, end = times->count; i < end; i++) {
         uint32_t group = MIN(owners[rows[i].context], rest);
         groups[count] = group;
         count += !(thread_ns[group] > 0);
@@ -118,22 +118,22 @@ static uint32_t sum_by_group(struct spreads *spreads, const GArray *times)
     return count;
 }
 
-static void add_working_sleep(struct spreads *spreads, const GArray *sleeps)
+static void add_working_sleep(struct spreads *spreads, const struct amount_list *sleeps)
 {
-    for (guint i = 0; i < sleeps->len; i++) {
-        uint32_t group = spreads->grouping->owners[ROW(sleeps, total, i)->context];
+    for (uint32_t i = 0; i < sleeps->count; i++) {
+        uint32_t group = spreads->grouping->owners[sleeps->rows[i].context];
         if (group != NO_ROW)
-            tally_of(spreads, group)->working_blocked_ns += ROW(sleeps, total, i)->amount;
+            tally_of(spreads, group)->working_blocked_ns += sleeps->rows[i].amount;
     }
 }
 
 /* The threads of a row are taken to have equal parts of its time. */
 void spreads_add_thread(struct spreads *spreads, uint32_t thread, bool is_working,
-                        const GArray *times, const GArray *sleeps)
+                        const struct amounts *amounts)
 {
     uint32_t size =
         thread_row_size(ROW(spreads->grouping->selection->experiment->threads, thread, thread));
-    uint32_t group_count = sum_by_group(spreads, times);
+    uint32_t group_count = sum_by_group(spreads, &amounts->times);
     for (uint32_t i = 0; i < group_count; i++) {
         uint32_t group = spreads->thread_groups[i];
         struct spread_tally *tally = tally_of(spreads, group);
@@ -149,7 +149,7 @@ void spreads_add_thread(struct spreads *spreads, uint32_t thread, bool is_workin
     if (is_working)
         add_position(spreads, thread, size);
     if (is_working && grouping_omits_idle_sleep(spreads->grouping))
-        add_working_sleep(spreads, sleeps);
+        add_working_sleep(spreads, &amounts->sleeps);
 }
 
 void spreads_add_block(struct spreads *spreads, const struct working_set *working,

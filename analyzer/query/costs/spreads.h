@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/query/costs/grouping.h"
+#include "analyzer/query/selection/amounts.h"
 
 struct spreads;
 
@@ -9,11 +10,10 @@ struct spreads *spreads_create(const struct grouping *grouping);
 void spreads_destroy(struct spreads *spreads);
 const struct grouping *spreads_grouping(const struct spreads *spreads);
 
-/* Starts a scope. Then add each of its threads in order, with its amounts of CPU time and of sleep,
- * none of which may be 0. */
+/* Starts a scope. Then add each of its threads in order. */
 void spreads_clear(struct spreads *spreads);
 void spreads_add_thread(struct spreads *spreads, uint32_t thread, bool is_working,
-                        const GArray *times, const GArray *sleeps);
+                        const struct amounts *amounts);
 
 /* Adds a run of threads at once, from what spreads_list gave for them. Rows of other kinds of
  * grouping are ignored. Stored rows may number their groups by other rules, which shows in the

@@ -78,19 +78,24 @@ static int add_block(struct thread_sums *sums, const struct part *part,
     return 0;
 }
 
-static void pick_times(const GArray *amounts, GArray *times, GArray *sleeps)
+static int add_thread(struct thread_sums *sums, const struct part *part, uint32_t index,
+                      struct error *error)
 {
-    struct total *to = (struct total *)g_array_set_size(times, amounts->len)->data;
-    guint count = 0;
-    g_array_set_size(sleeps, 0);
-    const struct total *first = (const struct total *)amounts->data, *end = first + amounts->len;
-    for (const struct total *amount = first; amount < end; amount++) {
-        if (amount->measure == MEASURE_TIME_NS && amount->amount > 0)
-            to[count++] = *amount;
-        else if (amount->measure == MEASURE_BLOCKED_NS && amount->amount > 0)
-            g_array_append_vals(sleeps, amount, 1);
-    }
-    g_array_set_size(times, count);
+    const struct selection *selection = part->selection;
+    uint32_t thread = part_thread(part, index);
+    struct amounts amounts;
+    if ((sums->owners ? selection_owned_amounts(&amounts, selection, thread, sums->owners, error)
+                      : selection_amounts(&amounts, selection, thread, error)) < 0)
+        return -1;
+    costs_add(sums->costs, amounts.times.rows, amounts.times.count);
+    costs_add(sums->costs, amounts.system_times.rows, amounts.system_times.count);
+    costs_add(sums->costs, amounts.sleeps.rows, amounts.sleeps.count);
+    costs_add(sums->costs, amounts.events.rows, amounts.events.count);
+    bool is_working = scope_thread_is_working(selection, &part->scope, index);
+    for (enum grouping_kind kind = 0; kind <= GROUP_BY_FRAME; kind++)
+        if (sums->spreads[kind])
+            spreads_add_thread(sums->spreads[kind], thread, is_working, &amounts);
+    return 0;
 }
 
 static int add(void *data, const struct part *part, struct error *error)
@@ -101,24 +106,9 @@ static int add(void *data, const struct part *part, struct error *error)
         if (!has_spreads(sums) || block_holds(part->block, &working))
             return add_block(sums, part, &working, error);
     }
-    g_autoptr(GArray) times = g_array_new(false, false, sizeof(struct total));
-    g_autoptr(GArray) sleeps = g_array_new(false, false, sizeof(struct total));
-    for (uint32_t i = 0; i < part->scope.count; i++) {
-        uint32_t thread = part_thread(part, i);
-        const GArray *amounts =
-            sums->owners ? selection_owned_amounts(part->selection, thread, sums->owners, error)
-                         : selection_amounts(part->selection, thread, error);
-        if (!amounts)
+    for (uint32_t i = 0; i < part->scope.count; i++)
+        if (add_thread(sums, part, i, error) < 0)
             return -1;
-        costs_add(sums->costs, (const struct total *)amounts->data, amounts->len);
-        if (!has_spreads(sums))
-            continue;
-        pick_times(amounts, times, sleeps);
-        bool is_working = scope_thread_is_working(part->selection, &part->scope, i);
-        for (enum grouping_kind kind = 0; kind <= GROUP_BY_FRAME; kind++)
-            if (sums->spreads[kind])
-                spreads_add_thread(sums->spreads[kind], thread, is_working, times, sleeps);
-    }
     return 0;
 }
 

@@ -73,7 +73,7 @@ bool region_has_caller(const struct experiment *experiment, uint32_t index)
 }
 
 /* Returns whether any of the times lies in a region. */
-static bool add_times(struct team *team, const GArray *amounts, double *placed_sleep_ns)
+static bool add_times(struct team *team, const struct amount_list *amounts, double *placed_sleep_ns)
 {
     const struct experiment *experiment = team->selection->experiment;
     const struct openmp_context *places =
@@ -82,13 +82,12 @@ static bool add_times(struct team *team, const GArray *amounts, double *placed_s
     const uint32_t member = team->members->len;
     guint count = team->unsorted->len;
     struct team_time *times =
-        (struct team_time *)g_array_set_size(team->unsorted, count + amounts->len)->data;
+        (struct team_time *)g_array_set_size(team->unsorted, count + amounts->count)->data;
     bool has_region = false;
-    for (guint i = 0, end = amounts->len; i < end; i++) {
-        const struct total amount = *ROW(amounts, total, i);
+    for (uint32_t i = 0, end = amounts->count; i < end; i++) {
+        const struct total amount = amounts->rows[i];
         bool is_sleep = amount.measure == MEASURE_BLOCKED_NS;
-        if ((!is_sleep && amount.measure != MEASURE_TIME_NS) ||
-            kinds[amount.context] == CONTEXT_WITHOUT_CHAIN)
+        if (kinds[amount.context] == CONTEXT_WITHOUT_CHAIN)
             continue;
         struct team_time *time = &times[count++];
         time->place = places[amount.context];
@@ -107,13 +106,15 @@ static bool add_times(struct team *team, const GArray *amounts, double *placed_s
 static int add_member(struct team *team, struct team_member member, struct error *error)
 {
     const struct experiment *experiment = team->selection->experiment;
-    const GArray *amounts = selection_amounts(team->selection, member.thread, error);
-    if (!amounts)
+    struct amounts amounts;
+    if (selection_amounts(&amounts, team->selection, member.thread, error) < 0)
         return -1;
     guint first = team->unsorted->len;
     double placed_ns = 0;
     member.is_worker = openmp_worker_of(experiment, member.thread) != NULL;
-    if (!add_times(team, amounts, &placed_ns) && !member.is_worker) {
+    bool has_region = add_times(team, &amounts.times, &placed_ns);
+    has_region |= add_times(team, &amounts.sleeps, &placed_ns);
+    if (!has_region && !member.is_worker) {
         g_array_set_size(team->unsorted, first);
         return 0;
     }

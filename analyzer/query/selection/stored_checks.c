@@ -23,7 +23,11 @@ bool stored_shares_hold(const struct experiment *experiment, const uint8_t *cate
         stored[share->category].blocked_ns += share->blocked_ns;
     }
     double expected[UNATTRIBUTED + 1][MEASURE_SAMPLES] = {{0}};
-    amounts_sum_by_category(expected, experiment->totals, categories);
+    for (unsigned i = 0; i < experiment->totals->len; i++) {
+        const struct total *total = ROW(experiment->totals, total, i);
+        if (total->measure < MEASURE_SAMPLES)
+            expected[categories[total->context]][total->measure] += total->amount;
+    }
     for (uint32_t category = 0; category <= UNATTRIBUTED; category++)
         if (!stored_sums_agree(stored[category].time_ns, expected[category][MEASURE_TIME_NS]) ||
             !stored_sums_agree(stored[category].blocked_ns, expected[category][MEASURE_BLOCKED_NS]))

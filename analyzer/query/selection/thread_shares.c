@@ -85,10 +85,11 @@ static int add_window(GArray *shares, const struct selection *selection,
 static int add_whole_run(GArray *shares, const struct selection *selection, uint32_t thread,
                          struct error *error)
 {
-    const GArray *amounts = selection_amounts(selection, thread, error);
-    if (amounts)
-        amounts_append_shares(shares, thread, amounts, selection->categories);
-    return amounts ? 0 : -1;
+    struct amounts amounts;
+    if (selection_amounts(&amounts, selection, thread, error) < 0)
+        return -1;
+    amounts_append_shares(shares, thread, &amounts, selection->categories);
+    return 0;
 }
 
 static int add(void *shares, const struct part *part, struct error *error)

@@ -71,17 +71,19 @@ static int find_sleeps(const struct mpi_job *job, const struct selection *select
     if (is_thinned(job) ||
         !(own_ns > MAX(thread->preempted_ns, LEAST_SLEEP_SHARE * thread->elapsed_ns)))
         return 0;
-    const GArray *amounts = selection_amounts(selection, rank->thread, error);
+    struct amounts amounts;
+    if (selection_amounts(&amounts, selection, rank->thread, error) < 0)
+        return -1;
     double sum_ns = 0;
-    for (unsigned i = 0; amounts && i < amounts->len; i++) {
-        const struct total *amount = ROW(amounts, total, i);
+    for (uint32_t i = 0; i < amounts.sleeps.count; i++) {
+        const struct total *amount = &amounts.sleeps.rows[i];
         struct sleep_choice sleep = {NO_ROW, job->places->place_of[amount->context], 0};
-        if (amount->measure != MEASURE_BLOCKED_NS || sleep.place == NO_ROW)
+        if (sleep.place == NO_ROW)
             continue;
         sleep.sum_ns = sum_ns += amount->amount;
         g_array_append_val(sleeps, sleep);
     }
-    return amounts ? 0 : -1;
+    return 0;
 }
 
 /* The clock ticks only while a thread runs, so a sleep is a gap between ticks. Which sleep it was
