@@ -12,7 +12,6 @@ struct kind_sums {
 };
 
 struct team_pass {
-    struct team team;
     struct kind_sums kinds[MOST_TEAM_SUMS];
     unsigned count;
     bool is_storing; /* otherwise there is one kind */
@@ -70,11 +69,11 @@ static int add_part(void *data, const struct part *part, struct error *error)
         pass->is_storing ? NULL : find_stored(part, pass->kinds->label);
     if (stored)
         return add_stored(pass->kinds, part->selection->experiment, stored, error);
-    pass->team.selection = part->selection;
+    struct team *team = team_of(part->selection);
     int result;
-    for (uint32_t next = 0; (result = team_next(&pass->team, &part->scope, &next, error)) > 0;)
+    for (uint32_t next = 0; (result = team_next(team, &part->scope, &next, error)) > 0;)
         for (unsigned i = 0; i < pass->count; i++)
-            if (pass->kinds[i].kind->add(pass->kinds[i].sums, &pass->team, error) < 0)
+            if (pass->kinds[i].kind->add(pass->kinds[i].sums, team, error) < 0)
                 return -1;
     return result;
 }
@@ -82,7 +81,6 @@ static int add_part(void *data, const struct part *part, struct error *error)
 static void *create_pass(const void *whole)
 {
     struct team_pass *pass = g_memdup2(whole, sizeof *pass);
-    team_init(&pass->team, pass->team.selection);
     for (unsigned i = 0; i < pass->count; i++)
         pass->kinds[i].sums = g_new0(double, pass->kinds[i].size);
     return pass;
@@ -91,7 +89,6 @@ static void *create_pass(const void *whole)
 static void destroy_pass(void *data)
 {
     struct team_pass *pass = data;
-    team_deinit(&pass->team);
     for (unsigned i = 0; i < pass->count; i++)
         g_free(pass->kinds[i].sums);
     g_free(pass);
@@ -128,11 +125,12 @@ static void join_part(void *whole, void *data, const struct part *part)
     }
 }
 
-static int run_pass(struct team_pass *pass, const struct scope *scope, struct error *error)
+static int run_pass(struct team_pass *pass, const struct selection *selection,
+                    const struct scope *scope, struct error *error)
 {
     const struct part_job job = {create_pass, destroy_pass, add_part, join_part,
                                  .takes_blocks = pass->kinds->label != 0};
-    return parts_add_up(&job, pass, pass->team.selection, scope, error);
+    return parts_add_up(&job, pass, selection, scope, error);
 }
 
 int team_sums_add(const struct team_sum *kind, const struct selection *selection,
@@ -145,10 +143,7 @@ int team_sums_add(const struct team_sum *kind, const struct selection *selection
         .kinds = {{kind, .size = kind->size(experiment), find_label(experiment, kind)}},
         .count = 1};
     pass.kinds->sums = sums;
-    team_init(&pass.team, selection);
-    int result = run_pass(&pass, scope, error);
-    team_deinit(&pass.team);
-    return result;
+    return run_pass(&pass, selection, scope, error);
 }
 
 int team_sums_store(const struct team_sum *const kinds[MOST_TEAM_SUMS],
@@ -157,14 +152,14 @@ int team_sums_store(const struct team_sum *const kinds[MOST_TEAM_SUMS],
 {
     if (experiment->openmp_regions->len == 0 || experiment->blocks->len == 0)
         return 0;
-    struct team_pass model = {.team.selection = selection, .is_storing = true};
+    struct team_pass model = {.is_storing = true};
     for (unsigned i = 0; i < MOST_TEAM_SUMS && kinds[i]; i++, model.count++) {
         g_autofree char *label = label_of(kinds[i]);
         model.kinds[i] = (struct kind_sums){kinds[i], NULL, kinds[i]->size(experiment),
                                             experiment_intern(experiment, label)};
     }
     struct team_pass *pass = create_pass(&model);
-    int result = run_pass(pass, &selection->whole, error);
+    int result = run_pass(pass, selection, &selection->whole, error);
     destroy_pass(pass);
     return result;
 }

@@ -21,10 +21,9 @@ static void destroy(void *data)
 
 static struct whole_sums *whole_sums_of(const struct selection *selection)
 {
-    GData **results = (GData **)&selection->results;
-    if (!g_datalist_get_data(results, "whole sums"))
-        g_datalist_set_data_full(results, "whole sums", g_new0(struct whole_sums, 1), destroy);
-    return g_datalist_get_data(results, "whole sums");
+    if (!selection_result(selection, "whole sums"))
+        selection_keep_result(selection, "whole sums", g_new0(struct whole_sums, 1), destroy);
+    return selection_result(selection, "whole sums");
 }
 
 void whole_sums_announce(const struct selection *selection, enum grouping_kind kind)

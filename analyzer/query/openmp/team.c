@@ -31,26 +31,32 @@ static uint8_t *find_context_kinds(const struct experiment *experiment)
     return kinds;
 }
 
-void team_init(struct team *team, const struct selection *selection)
+static void destroy(void *data)
 {
-    GData **results = (GData **)&selection->results;
-    if (!g_datalist_get_data(results, "context kinds"))
-        g_datalist_set_data_full(results, "context kinds",
-                                 find_context_kinds(selection->experiment), g_free);
+    struct team *team = data;
+    g_array_unref(team->members);
+    g_array_unref(team->times);
+    g_array_unref(team->unsorted);
+    g_free(team->context_kinds);
+    g_free(team);
+}
+
+struct team *team_of(const struct selection *selection)
+{
+    struct team *team = selection_result(selection, "team");
+    if (team)
+        return team;
+    team = g_new(struct team, 1);
     *team = (struct team){
         .selection = selection,
         .members = g_array_new(false, false, sizeof(struct team_member)),
         .times = g_array_new(false, false, sizeof(struct team_time)),
+        .process = NO_ROW,
         .unsorted = g_array_new(false, false, sizeof(struct team_time)),
-        .context_kinds = g_datalist_get_data(results, "context kinds"),
+        .context_kinds = find_context_kinds(selection->experiment),
     };
-}
-
-void team_deinit(struct team *team)
-{
-    g_array_unref(team->members);
-    g_array_unref(team->times);
-    g_array_unref(team->unsorted);
+    selection_keep_result(selection, "team", team, destroy);
+    return team;
 }
 
 static int by_thread(const void *key, const void *row)
@@ -103,22 +109,23 @@ static bool add_times(struct team *team, const struct amount_list *amounts, doub
     return has_region;
 }
 
-static int add_member(struct team *team, struct team_member member, struct error *error)
+static int add_member(struct team *team, uint32_t index, struct error *error)
 {
     const struct experiment *experiment = team->selection->experiment;
     struct amounts amounts;
-    if (selection_amounts(&amounts, team->selection, member.thread, error) < 0)
+    if (selection_amounts(&amounts, team->selection, index, error) < 0)
         return -1;
     guint first = team->unsorted->len;
     double placed_ns = 0;
-    member.is_worker = openmp_worker_of(experiment, member.thread) != NULL;
+    struct team_member member = {.thread = index,
+                                 .is_worker = openmp_worker_of(experiment, index) != NULL};
     bool has_region = add_times(team, &amounts.times, &placed_ns);
     has_region |= add_times(team, &amounts.sleeps, &placed_ns);
     if (!has_region && !member.is_worker) {
         g_array_set_size(team->unsorted, first);
         return 0;
     }
-    const struct thread *thread = ROW(experiment->threads, thread, member.thread);
+    const struct thread *thread = ROW(experiment->threads, thread, index);
     struct wall_scale scale = wall_scale_of(thread, placed_ns);
     for (guint i = first; i < team->unsorted->len; i++) {
         struct team_time *time = ROW(team->unsorted, team_time, i);
@@ -141,7 +148,7 @@ static int add_member(struct team *team, struct team_member member, struct error
 /* A counting sort, which keeps the order of the members. */
 static void sort_by_region(struct team *team)
 {
-    const struct team_time *times = ROW(team->unsorted, team_time, 0);
+    const struct team_time *times = (const struct team_time *)team->unsorted->data;
     guint count = team->unsorted->len, outside = team->selection->experiment->openmp_regions->len;
     g_autofree guint *starts = g_new0(guint, outside + 2);
     for (guint i = 0; i < count; i++)
@@ -153,39 +160,54 @@ static void sort_by_region(struct team *team)
         *ROW(team->times, team_time, starts[MIN(times[i].place.region, outside)]++) = times[i];
 }
 
-static uint32_t thread_at(const struct selection *selection, uint32_t index)
+static const struct selected_thread *selected_at(const struct selection *selection, uint32_t index)
 {
-    return ROW(selection->threads, selected_thread, index)->thread;
+    return ROW(selection->threads, selected_thread, index);
 }
 
-static const struct process *process_at(const struct selection *selection, uint32_t index)
+/* Reads the process that has the selection's thread at `index`. */
+static int read_process(struct team *team, uint32_t index, struct error *error)
 {
-    return thread_process(selection->experiment, thread_at(selection, index));
+    const struct selection *selection = team->selection;
+    uint32_t process = selected_at(selection, index)->process;
+    while (index > 0 && selected_at(selection, index - 1)->process == process)
+        index--;
+    team->process = NO_ROW;
+    g_array_set_size(team->members, 0);
+    g_array_set_size(team->unsorted, 0);
+    team->knows_sleep = true;
+    team->most_preempted_share = team->doubt_ns = 0;
+    for (; index < selection->threads->len && selected_at(selection, index)->process == process;
+         index++)
+        if (add_member(team, selected_at(selection, index)->thread, error) < 0)
+            return -1;
+    sort_by_region(team);
+    team->process = process;
+    team->end = index;
+    return 0;
+}
+
+static void mark_scope(struct team *team, const struct scope *scope)
+{
+    uint32_t first = scope_thread(team->selection, scope, 0)->thread;
+    uint32_t last = scope_thread(team->selection, scope, scope->count - 1)->thread;
+    for (guint i = 0; i < team->members->len; i++) {
+        struct team_member *member = ROW(team->members, team_member, i);
+        member->is_in_scope = member->thread >= first && member->thread <= last;
+    }
 }
 
 int team_next(struct team *team, const struct scope *scope, uint32_t *next, struct error *error)
 {
     const struct selection *selection = team->selection;
     while (*next < scope->count && selection->experiment->openmp_regions->len > 0) {
-        uint32_t at = scope->first + *next;
-        const struct process *process = process_at(selection, at);
-        while (at > 0 && process_at(selection, at - 1) == process)
-            at--;
-        g_array_set_size(team->members, 0);
-        g_array_set_size(team->unsorted, 0);
-        team->knows_sleep = true;
-        team->most_preempted_share = team->doubt_ns = 0;
-        for (; at < selection->threads->len && process_at(selection, at) == process; at++) {
-            struct team_member member = {
-                .thread = thread_at(selection, at),
-                .is_in_scope = at >= scope->first && at < scope->first + scope->count,
-            };
-            if (add_member(team, member, error) < 0)
-                return -1;
-        }
-        *next = at - scope->first;
-        if (team->unsorted->len > 0) {
-            sort_by_region(team);
+        /* A report for each thread asks for the same process many times in a row. */
+        if (scope_thread(selection, scope, *next)->process != team->process &&
+            read_process(team, scope->first + *next, error) < 0)
+            return -1;
+        *next = team->end - scope->first;
+        if (team->times->len > 0) {
+            mark_scope(team, scope);
             return 1;
         }
     }

@@ -32,8 +32,10 @@ struct team {
     double doubt_ns;
 
     /* Private. */
+    uint32_t process; /* the one that has been read, or NO_ROW */
+    uint32_t end;     /* of its threads, within the selection's */
     GArray *unsorted;
-    const uint8_t *context_kinds;
+    uint8_t *context_kinds;
 };
 
 /* The times of one region within a team's. */
@@ -43,8 +45,8 @@ struct team_region {
     unsigned roles; /* a bit for each that the times have */
 };
 
-void team_init(struct team *team, const struct selection *selection);
-void team_deinit(struct team *team);
+/* A selection has one team, which holds one process at a time. */
+struct team *team_of(const struct selection *selection);
 
 /* Steps through the scope's processes that have run a region; `*next` starts as 0. A team has all
  * of its process's threads, even those outside the scope. Returns 1, or 0 at the end, or -1. */

@@ -3,6 +3,8 @@
 void selection_open_copy(struct selection *copy, const struct selection *selection)
 {
     *copy = *selection;
+    copy->original = selection;
+    copy->results = NULL;
     copy->experiment = experiment_open_view(selection->experiment);
     copy->amounts = g_array_new(false, false, sizeof(struct total));
     copy->ticks = g_array_new(false, false, sizeof(struct tick));
@@ -10,9 +12,29 @@ void selection_open_copy(struct selection *copy, const struct selection *selecti
 
 void selection_close_copy(struct selection *copy)
 {
+    g_datalist_clear(&copy->results);
     g_array_unref(copy->amounts);
     g_array_unref(copy->ticks);
     experiment_close_view((struct experiment *)copy->experiment);
+}
+
+void *selection_result(const struct selection *selection, const char *name)
+{
+    return g_datalist_get_data((GData **)&selection->results, name);
+}
+
+void selection_keep_result(const struct selection *selection, const char *name, void *result,
+                           GDestroyNotify destroy)
+{
+    g_datalist_set_data_full((GData **)&selection->results, name, result, destroy);
+}
+
+const void *selection_shared_result(const struct selection *selection, const char *name)
+{
+    const void *result = NULL;
+    for (; selection && !result; selection = selection->original)
+        result = selection_result(selection, name);
+    return result;
 }
 
 /* The index of the node, process or thread that the selected thread belongs to at that level. */

@@ -30,19 +30,28 @@ struct selection {
     uint8_t *categories;               /* by context: see amounts_share_categories */
     bool has_category[CATEGORY_COUNT]; /* whether any function of the experiment has it */
     bool *hidden_functions;            /* their rows are left out; their time stays in the totals */
-    GData *results;                    /* what a query keeps so as to compute it only once */
     uint64_t part_rows;                /* how many counts and ticks make a part: see parts.h */
 
     /* Private to this folder. */
+    const struct selection *original; /* of a copy; otherwise NULL */
+    GData *results;
     struct window_ticks *window_ticks; /* NULL without a time window */
     bool may_have_kernel_samples;
     GArray *amounts, *ticks; /* room for those of one thread */
 };
 
-/* Another thread can read rows through the copy. It may use the `results` that are there by now,
- * but must not add any. */
+/* Another thread can run queries on the copy. */
 void selection_open_copy(struct selection *copy, const struct selection *selection);
 void selection_close_copy(struct selection *copy);
+
+/* A query keeps a result with the selection, under a name, so as to compute it only once. It is
+ * NULL until then. Each copy has its own results. */
+void *selection_result(const struct selection *selection, const char *name);
+void selection_keep_result(const struct selection *selection, const char *name, void *result,
+                           GDestroyNotify destroy);
+
+/* For a result that never changes, a copy can use the original's. */
+const void *selection_shared_result(const struct selection *selection, const char *name);
 
 static inline struct scope selection_whole(const struct selection *selection)
 {

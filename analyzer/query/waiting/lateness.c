@@ -300,10 +300,12 @@ static struct lateness *lateness_create(const struct selection *selection, struc
 
 const struct lateness *lateness_of(const struct selection *selection, struct error *error)
 {
-    GData **results = (GData **)&selection->results;
-    struct lateness *lateness = g_datalist_get_data(results, "lateness");
-    if (!lateness && (lateness = lateness_create(selection, error)))
-        g_datalist_set_data_full(results, "lateness", lateness, lateness_destroy);
+    const struct lateness *known = selection_shared_result(selection, "lateness");
+    if (known)
+        return known;
+    struct lateness *lateness = lateness_create(selection, error);
+    if (lateness)
+        selection_keep_result(selection, "lateness", lateness, lateness_destroy);
     return lateness;
 }
 
