@@ -23,6 +23,9 @@ enum view_kind {
     VIEW_CALLS,
     VIEW_CAUSES,
     VIEW_MPI_SITES,
+    VIEW_CALL_TREE,
+    VIEW_REGIONS,
+    VIEW_FILES,
     VIEW_KINDS
 };
 
@@ -41,6 +44,12 @@ static struct view create_view(const void *kind, const struct selection *selecti
         return view_of_calls(selection, LEVEL_THREAD, 0, true);
     case VIEW_CAUSES:
         return cause_view(selection, LEVEL_THREAD);
+    case VIEW_CALL_TREE:
+        return view_of_call_tree(selection, LEVEL_THREAD, 0);
+    case VIEW_REGIONS:
+        return region_view(selection, LEVEL_THREAD);
+    case VIEW_FILES:
+        return file_view(selection, LEVEL_THREAD);
     default:
         return mpi_site_view(selection, LEVEL_THREAD);
     }
@@ -69,7 +78,8 @@ static GArray *many_scopes(const struct selection *selection)
     return scopes;
 }
 
-static char *csv_of(const struct selection *selection, enum view_kind kind, bool has_threads,
+/* The caveat follows the rows. */
+static char *csv_of(struct selection *selection, enum view_kind kind, bool has_threads,
                     unsigned wanted)
 {
     created_views = 0;
@@ -77,7 +87,7 @@ static char *csv_of(const struct selection *selection, enum view_kind kind, bool
     view.create_again = create_view;
     view.recipe = &kind;
     view.order = table_order_parse(view.table, "function");
-    view.are_scopes_independent &= has_threads;
+    selection->part_rows = has_threads ? PART_ROWS : UINT32_MAX;
 
     char *csv = NULL;
     size_t size = 0;
@@ -88,6 +98,8 @@ static char *csv_of(const struct selection *selection, enum view_kind kind, bool
     assert_int_equal(taker.taken, MIN(wanted, scopes->len));
     assert_int_equal(created_views > 1, has_threads);
     records_end(taker.records, true);
+    const char *caveat = view.caveat ? view.caveat(view.query) : NULL;
+    fputs(caveat ? caveat : "", stream);
     fclose(stream);
     view.destroy(view.query);
     return csv;
@@ -97,8 +109,10 @@ static void copies_give_what_one_view_does(void **state G_GNUC_UNUSED)
 {
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
         struct experiment *experiment = random_experiment(seed, CONTEXTS);
+        /* Sleep without a place gives the call tree a caveat, here for the last thread alone. */
+        struct thread *last = ROW(experiment->threads, thread, experiment->threads->len - 1);
+        last->blocked_ns += last->cpu_ns + last->blocked_ns;
         struct selection *selection = selection_create(experiment, NULL, &error);
-        selection->part_rows = PART_ROWS;
         unsigned wanted = seed % 2 ? UINT_MAX : 2 + seed;
         for (enum view_kind kind = 0; experiment->threads->len > 1 && kind < VIEW_KINDS; kind++) {
             g_autofree char *actual = csv_of(selection, kind, true, wanted);

@@ -270,6 +270,11 @@ bool call_tree_lacks_sleep(const struct call_tree *tree)
     return tree->lacks_sleep;
 }
 
+void call_tree_join_doubt(struct call_tree *tree, const struct call_tree *other)
+{
+    tree->lacks_sleep |= other->lacks_sleep;
+}
+
 int call_tree_compute(struct call_tree *tree, const struct scope *scope, struct error *error)
 {
     table_clear(tree->table);

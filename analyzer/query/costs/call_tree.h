@@ -29,5 +29,8 @@ struct table *call_tree_table(const struct call_tree *tree);
 /* Whether a notable part of the sleep of any scope so far has no known place, and is in no row. */
 bool call_tree_lacks_sleep(const struct call_tree *tree);
 
+/* Makes that hold for the scopes of `other` too. */
+void call_tree_join_doubt(struct call_tree *tree, const struct call_tree *other);
+
 /* Replaces the table's rows, and their texts, by the scope's. */
 int call_tree_compute(struct call_tree *tree, const struct scope *scope, struct error *error);

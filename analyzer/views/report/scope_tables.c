@@ -78,8 +78,11 @@ static int hand_over_table(void *data, unsigned index, struct error *error G_GNU
 {
     struct table_run *run = data;
     const struct table_slot *slot = &run->slots[index];
-    if (!run->is_stopped)
-        run->is_stopped = !run->take(run->data, slot->view.table, slot->scope);
+    if (run->is_stopped)
+        return 0;
+    if (run->view->join_caveat)
+        run->view->join_caveat(run->view->query, slot->view.query);
+    run->is_stopped = !run->take(run->data, slot->view.table, slot->scope);
     return 0;
 }
 
@@ -96,15 +99,14 @@ static int compute_rest_on_threads(struct table_run *run, struct error *error)
     return result;
 }
 
-/* The view itself always does the first scope. That gives it its caveat, and the selection the
- * results that all scopes share. */
+/* The view itself always does the first scope. That gives the selection the results that all
+ * scopes share. */
 int scope_tables_compute(const struct view *view, const struct selection *selection,
                          const GArray *scopes, table_taker *take, void *data, struct error *error)
 {
     g_autofree struct table_run *run = g_new(struct table_run, 1);
     *run = (struct table_run){view, selection, scopes, .take = take, .data = data};
-    guint own_scopes =
-        view->are_scopes_independent && are_worth_threads(selection, scopes) ? 1 : scopes->len;
+    guint own_scopes = are_worth_threads(selection, scopes) ? 1 : scopes->len;
     while (run->next < own_scopes && !run->is_stopped) {
         const struct scope *scope = ROW(scopes, scope, run->next++);
         if (compute_table(view, scope, error) < 0)

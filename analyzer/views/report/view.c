@@ -143,7 +143,6 @@ struct view view_of_ranking(const struct selection *selection, enum level level,
         .compute = compute_ranking,
         .destroy = destroy_ranking,
         .print_text = print_top_rows,
-        .are_scopes_independent = true,
     };
 }
 
@@ -159,7 +158,6 @@ struct view view_of_loop_tree(const struct selection *selection, enum level leve
         .destroy = destroy_loop_tree,
         .print_text = print_top_of_tree,
         .depth_of = loop_depth,
-        .are_scopes_independent = true,
     };
 }
 
@@ -177,7 +175,6 @@ struct view view_of_calls(const struct selection *selection, enum level level, s
         .destroy = destroy_calls,
         .print_text = calls_print_text,
         .depth_of = relation_depth,
-        .are_scopes_independent = true,
     };
 }
 
@@ -187,6 +184,11 @@ static const char *call_tree_caveat(void *query)
                ? "The samples cannot tell where some of the sleep was, so Asleep(s) may be too low "
                  "or too high in any row. `report --times` has all of it."
                : NULL;
+}
+
+static void join_call_tree_caveat(void *query, const void *other_query)
+{
+    call_tree_join_doubt(query, other_query);
 }
 
 struct view view_of_call_tree(const struct selection *selection, enum level level, size_t row_limit)
@@ -202,5 +204,6 @@ struct view view_of_call_tree(const struct selection *selection, enum level leve
         .print_text = print_hot_paths,
         .depth_of = path_depth,
         .caveat = call_tree_caveat,
+        .join_caveat = join_call_tree_caveat,
     };
 }

@@ -17,8 +17,8 @@ struct view {
     row_depth *depth_of;                /* for a tree */
     const char *(*caveat)(void *query); /* what to know of the rows computed so far, or NULL */
 
-    /* The first scope leaves the caveat and the selection's `results` as they will stay. */
-    bool are_scopes_independent;
+    /* Where the caveat depends on the scopes, this adds that of another view of the same kind. */
+    void (*join_caveat)(void *query, const void *other_query);
 
     /* The command sets these. */
     struct table_order order;

@@ -23,8 +23,7 @@ struct view waiting_query_view(const struct selection *selection, struct table *
                          .query = query,
                          .destroy = destroy,
                          .print_text = view_print_rows,
-                         .caveat = caveat,
-                         .are_scopes_independent = true};
+                         .caveat = caveat};
 }
 
 int waiting_query_prepare(struct waiting_query *query, struct error *error)

@@ -50,6 +50,15 @@ static const char *caveat(void *data)
     return text->len > 0 ? text->str + 1 : NULL;
 }
 
+static void join_caveat(void *data, const void *other_data)
+{
+    struct region_query *query = data;
+    const struct region_query *other = other_data;
+    query->preempted_pct = MAX(query->preempted_pct, other->preempted_pct);
+    query->has_doubt |= other->has_doubt;
+    query->lacks_sleep |= other->lacks_sleep;
+}
+
 static void destroy(void *data)
 {
     struct region_query *query = data;
@@ -73,5 +82,6 @@ struct view region_view(const struct selection *selection, enum level level G_GN
         .destroy = destroy,
         .print_text = view_print_rows,
         .caveat = caveat,
+        .join_caveat = join_caveat,
     };
 }
