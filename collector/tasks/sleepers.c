@@ -93,10 +93,10 @@ static bool give_way(struct task *task)
 /* Brief sleeps are hard to catch, so the files are opened beforehand, and a thread that has had
  * many gets further tries. One that was woken and waits for the collector's own CPU is let run
  * first: at a contended lock or between short regions, it is asleep again at once. */
-static bool find_sleeper(struct task *task, struct thread *thread, struct sleep_look *look)
+static bool find_sleeper(struct task *task, struct thread *thread,
+                         const struct process_memory *memory, struct sleep_look *look)
 {
     struct procfs_thread files = procfs_thread_open(thread->process->pid, thread->tid);
-    struct process_memory *memory = process_memory_open(thread->tid);
     bool is_found = read_sleeper(task, thread, files, memory, look);
     bool is_held_up = may_wait_for_collector(task, thread);
     for (int i = 0; !is_found && i < MAX_RETRIES; i++) {
@@ -104,25 +104,27 @@ static bool find_sleeper(struct task *task, struct thread *thread, struct sleep_
             break;
         is_found = read_sleeper(task, thread, files, memory, look);
     }
-    process_memory_close(memory);
     procfs_thread_close(files);
     return is_found;
 }
 
-static void look_at(struct task *task, struct thread *thread, uint64_t weight_ns, uint64_t due_ns)
+/* Returns whether the thread was asleep. */
+static bool look_at(struct task *task, struct thread *thread, const struct process_memory *memory,
+                    uint64_t weight_ns, uint64_t due_ns)
 {
     struct thread_times *times = &thread->times;
     struct sleep_look look = {
         .explained_ns =
             MIN((times->switches - thread->explained_switches) * SLEEP_COST_NS, MAX_EXPLAINED_NS)};
-    bool is_found = find_sleeper(task, thread, &look);
+    bool is_found = find_sleeper(task, thread, memory, &look);
     times->look_weight_ns = is_found ? MAX(weight_ns, 1) : 0;
     times->look_delay_ns = times->look_ns - MIN(due_ns, times->look_ns);
     if (!is_found)
-        return;
+        return false;
     thread->explained_switches = times->switches;
     image_check_map(task, thread, 0, times->look_ns);
     attribute_sleep(task, thread, &look);
+    return true;
 }
 
 /* A thread that sleeps often may have fallen asleep since the drain. One look is enough for a
@@ -176,8 +178,16 @@ void sleepers_locate(struct task *task, uint64_t interval_ns, uint64_t due_ns)
         candidates++;
     }
     uint32_t looks = MIN(candidates, MAX_LOOKS);
-    for (uint32_t i = 0; i < looks; i++)
-        look_at(task, chosen[i], interval_ns * candidates / looks, due_ns);
+    struct process_memory *memory = NULL;
+    for (uint32_t i = 0; i < looks; i++) {
+        if (!memory)
+            memory = process_memory_open(chosen[i]->tid);
+        bool is_found = look_at(task, chosen[i], memory, interval_ns * candidates / looks, due_ns);
+        /* Opening the memory is a third of a look's cost, so the next look may share it. A thread
+         * that was not found may have ended before it was opened. */
+        if (!is_found || i + 1 == looks || chosen[i + 1]->process != chosen[i]->process)
+            g_clear_pointer(&memory, process_memory_close);
+    }
 }
 
 bool sleepers_is_unmoved(const struct unwind_sample *look)
