@@ -1,14 +1,12 @@
 #include "spool/node_contexts.h"
 
+#include "spool/row_index.h"
 #include "spool/task_schema.h"
-
-#include <string.h>
-#include <xxhash.h>
 
 /* This runs within the job's limit on memory. Contexts beyond this many are not remembered, and are
  * joined by the merge. */
 enum {
-    MOST_REMEMBERED = 1 << 18
+    MOST_REMEMBERED = 3 << 17
 };
 
 struct known_context {
@@ -17,43 +15,28 @@ struct known_context {
 };
 
 struct node_contexts {
-    GHashTable *modules;  /* from a struct module_id to its number plus one */
-    GHashTable *contexts; /* a set of struct known_context */
+    GArray *modules; /* of struct module_id; a module's number is its place plus one */
+    GArray *known;   /* of struct known_context */
+    struct row_index *module_index, *known_index;
     uint32_t count;
 };
-
-static guint hash_module(const void *id)
-{
-    return (guint)XXH3_64bits(id, sizeof(struct module_id));
-}
-
-static gboolean is_same_module(const void *first, const void *second)
-{
-    return memcmp(first, second, sizeof(struct module_id)) == 0;
-}
-
-static guint hash_context(const void *key)
-{
-    return (guint)XXH3_64bits(key, sizeof(struct spool_context));
-}
-
-static gboolean is_same_context(const void *first, const void *second)
-{
-    return memcmp(first, second, sizeof(struct spool_context)) == 0;
-}
 
 struct node_contexts *node_contexts_create(void)
 {
     struct node_contexts *contexts = g_new0(struct node_contexts, 1);
-    contexts->modules = g_hash_table_new_full(hash_module, is_same_module, g_free, NULL);
-    contexts->contexts = g_hash_table_new_full(hash_context, is_same_context, g_free, NULL);
+    contexts->modules = g_array_new(false, false, sizeof(struct module_id));
+    contexts->known = g_array_new(false, false, sizeof(struct known_context));
+    contexts->module_index = row_index_create(contexts->modules, sizeof(struct module_id));
+    contexts->known_index = row_index_create(contexts->known, sizeof(struct spool_context));
     return contexts;
 }
 
 void node_contexts_destroy(struct node_contexts *contexts)
 {
-    g_hash_table_unref(contexts->modules);
-    g_hash_table_unref(contexts->contexts);
+    row_index_destroy(contexts->module_index);
+    row_index_destroy(contexts->known_index);
+    g_array_unref(contexts->modules);
+    g_array_unref(contexts->known);
     g_free(contexts);
 }
 
@@ -62,10 +45,7 @@ static uint32_t module_number(struct node_contexts *contexts, const struct spool
 {
     if (module->kind != MODULE_FILE || module->id.size == 0)
         return module->kind == MODULE_MARKER ? 0 : SPOOL_NONE;
-    if (!g_hash_table_contains(contexts->modules, &module->id))
-        g_hash_table_insert(contexts->modules, g_memdup2(&module->id, sizeof module->id),
-                            GUINT_TO_POINTER(g_hash_table_size(contexts->modules) + 1));
-    return GPOINTER_TO_UINT(g_hash_table_lookup(contexts->modules, &module->id));
+    return row_index_intern(contexts->module_index, &module->id) + 1;
 }
 
 static void renumber_references(struct spool_task *task, const uint32_t *numbers)
@@ -97,13 +77,15 @@ void node_contexts_join(struct node_contexts *contexts, struct spool_task *task)
         row.parent = is_root ? SPOOL_NONE : numbers[row.parent];
         struct known_context wanted = {{row.address, row.parent, modules[row.module]},
                                        contexts->count};
-        const struct known_context *known =
-            is_shared[i] ? g_hash_table_lookup(contexts->contexts, &wanted) : NULL;
-        numbers[i] = known ? known->number : wanted.number;
-        if (known)
+        uint32_t known =
+            is_shared[i] ? row_index_find(contexts->known_index, &wanted) : ROW_INDEX_NONE;
+        if (known != ROW_INDEX_NONE) {
+            numbers[i] = g_array_index(contexts->known, struct known_context, known).number;
             continue;
-        if (is_shared[i] && g_hash_table_size(contexts->contexts) < MOST_REMEMBERED)
-            g_hash_table_add(contexts->contexts, g_memdup2(&wanted, sizeof wanted));
+        }
+        numbers[i] = wanted.number;
+        if (is_shared[i] && contexts->known->len < MOST_REMEMBERED)
+            row_index_intern(contexts->known_index, &wanted);
         rows[contexts->count++ - task->first_context] = row;
     }
     g_array_set_size(task->contexts, contexts->count - task->first_context);

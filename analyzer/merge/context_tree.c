@@ -1,19 +1,12 @@
 #include "analyzer/merge/context_tree.h"
 
 #include "analyzer/code/symbols/range_map.h"
-#include "common/golden_ratio.h"
 #include "common/order.h"
+#include "spool/row_index.h"
 
 #include <xxhash.h>
 
 #define MOST_PATHS 4
-
-/* A context or a site, with the number that it was given. A site has no use for `parent`. */
-struct numbered {
-    uint64_t address;
-    uint32_t module, parent;
-    uint32_t number;
-};
 
 /* What tells modules apart: a file by its id, if it has one, and others by their kind and path. */
 struct module_key {
@@ -26,32 +19,15 @@ struct context_tree {
     struct experiment *experiment;
     const char *spool_folder;
     GPtrArray *modules;
-    GHashTable *module_rows;      /* from a struct module_key to a row plus one */
-    GHashTable *contexts, *sites; /* sets of struct numbered */
-    GArray *task_rows;            /* of uint32_t: what context_tree_add_task returns */
-    GArray *samples;              /* of uint64_t, by context */
+    GHashTable *module_rows; /* from a struct module_key to a row plus one */
+
+    /* Of struct spool_context, with the experiment's numbers. A site has no use for `parent`. */
+    GArray *contexts, *sites;
+    struct row_index *context_index, *site_index;
+
+    GArray *task_rows; /* of uint32_t: what context_tree_add_task returns */
+    GArray *samples;   /* of uint64_t, by context */
 };
-
-static guint hash_numbered(const void *key)
-{
-    const struct numbered *numbered = key;
-    uint64_t mixed =
-        numbered->address ^ (uint64_t)numbered->module << 24 ^ (uint64_t)numbered->parent << 32;
-    return (guint)(mixed * GOLDEN_MULTIPLIER >> 32);
-}
-
-static gboolean is_same_numbered(const void *first, const void *second)
-{
-    return memcmp(first, second, offsetof(struct numbered, number)) == 0;
-}
-
-/* Sets `key->number`, and returns whether the key is new. */
-static bool assign_number(GHashTable *known, struct numbered *key)
-{
-    const struct numbered *found = g_hash_table_lookup(known, key);
-    key->number = found ? found->number : g_hash_table_size(known);
-    return !found && g_hash_table_add(known, g_memdup2(key, sizeof *key));
-}
 
 static guint hash_module_key(const void *data)
 {
@@ -82,8 +58,10 @@ struct context_tree *context_tree_create(struct experiment *experiment, const ch
     tree->spool_folder = spool_folder;
     tree->modules = g_ptr_array_new_with_free_func(module_destroy);
     tree->module_rows = g_hash_table_new_full(hash_module_key, is_same_module_key, g_free, NULL);
-    tree->contexts = g_hash_table_new_full(hash_numbered, is_same_numbered, g_free, NULL);
-    tree->sites = g_hash_table_new_full(hash_numbered, is_same_numbered, g_free, NULL);
+    tree->contexts = g_array_new(false, false, sizeof(struct spool_context));
+    tree->sites = g_array_new(false, false, sizeof(struct spool_context));
+    tree->context_index = row_index_create(tree->contexts, sizeof(struct spool_context));
+    tree->site_index = row_index_create(tree->sites, sizeof(struct spool_context));
     tree->samples = g_array_new(false, true, sizeof(uint64_t));
     tree->task_rows = g_array_sized_new(false, false, sizeof(uint32_t), 1);
     return tree;
@@ -93,8 +71,10 @@ void context_tree_destroy(struct context_tree *tree)
 {
     g_ptr_array_unref(tree->modules);
     g_hash_table_unref(tree->module_rows);
-    g_hash_table_unref(tree->contexts);
-    g_hash_table_unref(tree->sites);
+    row_index_destroy(tree->context_index);
+    row_index_destroy(tree->site_index);
+    g_array_unref(tree->contexts);
+    g_array_unref(tree->sites);
     g_array_unref(tree->samples);
     g_array_unref(tree->task_rows);
     g_free(tree);
@@ -139,20 +119,27 @@ static uint32_t add_module(struct context_tree *tree, const struct spool_module 
     return row - 1;
 }
 
+static uint32_t add_site(struct context_tree *tree, uint32_t module, uint64_t address)
+{
+    struct spool_context key = {.address = address, .module = module};
+    uint32_t count = tree->sites->len, site = row_index_intern(tree->site_index, &key);
+    if (site == count) {
+        struct sampled_site added = {.address = address, .index = site};
+        g_array_append_val(((struct tree_module *)tree->modules->pdata[module])->sites, added);
+    }
+    return site;
+}
+
 static uint32_t add_context(struct context_tree *tree, uint32_t parent, uint32_t module,
                             uint64_t address)
 {
-    struct numbered context = {.address = address, .module = module, .parent = parent};
-    if (assign_number(tree->contexts, &context)) {
-        struct numbered site = {.address = address, .module = module};
-        if (assign_number(tree->sites, &site)) {
-            struct sampled_site added = {.address = address, .index = site.number};
-            g_array_append_val(((struct tree_module *)tree->modules->pdata[module])->sites, added);
-        }
-        struct context row = {.parent = parent, .location = site.number};
+    struct spool_context key = {.address = address, .parent = parent, .module = module};
+    uint32_t count = tree->contexts->len, context = row_index_intern(tree->context_index, &key);
+    if (context == count) {
+        struct context row = {.parent = parent, .location = add_site(tree, module, address)};
         g_array_append_val(tree->experiment->contexts, row);
     }
-    return context.number;
+    return context;
 }
 
 /* What is known of one of a task's modules. */
@@ -240,9 +227,7 @@ static struct sampled_site *count_samples(struct context_tree *tree, uint32_t si
 
 GPtrArray *context_tree_finish(struct context_tree *tree, uint32_t *site_count)
 {
-    *site_count = g_hash_table_size(tree->sites);
-    g_hash_table_remove_all(tree->contexts);
-    g_hash_table_remove_all(tree->sites);
+    *site_count = tree->sites->len;
     g_autofree struct sampled_site *counted = count_samples(tree, *site_count);
     for (guint i = 0; i < tree->modules->len; i++) {
         GArray *sites = ((struct tree_module *)tree->modules->pdata[i])->sites;

@@ -5,10 +5,9 @@
 #include "analyzer/query/costs/frames.h"
 #include "analyzer/query/figures.h"
 #include "analyzer/query/times/brief_sleeps.h"
+#include "spool/row_index.h"
 
 #include <math.h>
-#include <string.h>
-#include <xxhash.h>
 
 /* Deeper paths are indented no further, so that their names stay on the page. */
 enum {
@@ -48,19 +47,9 @@ struct call_tree {
     uint8_t *categories;
     struct call_origin *origins; /* by context */
     GArray *paths, *frames;
-    GHashTable *indexes;
+    struct row_index *index; /* of the paths */
     bool lacks_sleep;
 };
-
-static guint hash_key(gconstpointer key)
-{
-    return (guint)XXH3_64bits(key, sizeof(struct path_key));
-}
-
-static gboolean keys_equal(gconstpointer first, gconstpointer second)
-{
-    return memcmp(first, second, sizeof(struct path_key)) == 0;
-}
 
 struct call_tree *call_tree_create(const struct selection *selection, enum level level,
                                    double least_pct)
@@ -89,8 +78,8 @@ struct call_tree *call_tree_create(const struct selection *selection, enum level
         .origins = g_new(struct call_origin, experiment->contexts->len),
         .paths = g_array_new(false, false, sizeof(struct call_path)),
         .frames = g_array_new(false, false, sizeof(struct source_frame)),
-        .indexes = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL),
     };
+    tree->index = row_index_create(tree->paths, sizeof(struct path_key));
     scope_cells_add_columns(tree->table, level, false);
     TABLE_ADD_COLUMNS(tree->table, columns);
     return tree;
@@ -105,7 +94,7 @@ void call_tree_destroy(struct call_tree *tree)
     g_free(tree->origins);
     g_array_unref(tree->paths);
     g_array_unref(tree->frames);
-    g_hash_table_unref(tree->indexes);
+    row_index_destroy(tree->index);
     g_free(tree);
 }
 
@@ -121,18 +110,13 @@ static struct call_path *path_at(const struct call_tree *tree, uint32_t path)
 
 static uint32_t find_path(struct call_tree *tree, struct call_path path)
 {
-    gpointer known;
-    if (g_hash_table_lookup_extended(tree->indexes, &path.key, NULL, &known))
-        return GPOINTER_TO_UINT(known);
     const struct call_path *parent =
         path.key.parent == NO_ROW ? NULL : path_at(tree, path.key.parent);
     path.depth = parent ? parent->depth + 1 : 0;
     path.first_child = NO_ROW;
     path.leads_to_chosen = !tree->selection->hidden_functions[path.key.function];
     path.is_beneath_chosen = path.leads_to_chosen || (parent && parent->is_beneath_chosen);
-    g_hash_table_insert(tree->indexes, g_memdup2(&path.key, sizeof path.key),
-                        GUINT_TO_POINTER(tree->paths->len));
-    return g_array_append_val(tree->paths, path)->len - 1;
+    return row_index_intern(tree->index, &path);
 }
 
 static void add_context(struct call_tree *tree, uint32_t context)
@@ -278,8 +262,7 @@ void call_tree_join_doubt(struct call_tree *tree, const struct call_tree *other)
 int call_tree_compute(struct call_tree *tree, const struct scope *scope, struct error *error)
 {
     table_clear(tree->table);
-    g_array_set_size(tree->paths, 0);
-    g_hash_table_remove_all(tree->indexes);
+    row_index_clear(tree->index);
     if (costs_gather(tree->costs, scope, error) < 0)
         return -1;
     for (unsigned i = 0; i < tree->costs->contexts->len; i++)

@@ -1,15 +1,9 @@
 #include "analyzer/query/costs/frame_tree.h"
 
 #include "analyzer/query/figures.h"
+#include "spool/row_index.h"
 
 #include <math.h>
-#include <xxhash.h>
-
-/* A key is a parent and a frame, in the two halves of the pointer. */
-static guint hash_child(gconstpointer key)
-{
-    return (guint)XXH3_64bits(&key, sizeof key);
-}
 
 struct frame_tree *frame_tree_create(const struct selection *selection)
 {
@@ -18,7 +12,7 @@ struct frame_tree *frame_tree_create(const struct selection *selection)
     tree->nodes = g_array_new(false, false, sizeof(struct frame_node));
     tree->costs = costs_create(selection);
     tree->nodes_by_context = g_new(uint32_t, selection->experiment->contexts->len);
-    tree->children = g_hash_table_new(hash_child, NULL);
+    tree->index = row_index_create(tree->nodes, offsetof(struct frame_node, own_ns));
     tree->source_frames = g_array_new(false, false, sizeof(struct source_frame));
     tree->is_startup = frames_find_startup(selection->experiment);
     return tree;
@@ -32,22 +26,10 @@ void frame_tree_destroy(struct frame_tree *tree)
     g_array_unref(tree->nodes);
     costs_destroy(tree->costs);
     g_free(tree->nodes_by_context);
-    g_hash_table_unref(tree->children);
+    row_index_destroy(tree->index);
     g_array_unref(tree->source_frames);
     g_free(tree->is_startup);
     g_free(tree);
-}
-
-static uint32_t child_of(struct frame_tree *tree, uint32_t parent, uint32_t frame)
-{
-    gpointer key = GSIZE_TO_POINTER((size_t)parent << 32 | frame);
-    gpointer known;
-    if (g_hash_table_lookup_extended(tree->children, key, NULL, &known))
-        return GPOINTER_TO_UINT(known);
-    struct frame_node node = {.parent = parent, .frame = frame};
-    g_hash_table_insert(tree->children, key, GUINT_TO_POINTER(tree->nodes->len));
-    g_array_append_val(tree->nodes, node);
-    return tree->nodes->len - 1;
 }
 
 void call_line_add(struct call_line *sum, const struct call_line *part)
@@ -72,7 +54,8 @@ static void add_context(struct frame_tree *tree, uint32_t context)
         call.line = (struct source_line){context_location(experiment, caller)->file,
                                          context_location(experiment, caller)->line};
     for (unsigned i = 0; i < count; i++) {
-        node = child_of(tree, node, frames[i]);
+        node =
+            row_index_intern(tree->index, &(struct frame_node){.parent = node, .frame = frames[i]});
         call_line_add(&ROW(tree->nodes, frame_node, node)->call, &call);
         call.line = ROW(tree->source_frames, source_frame, count - 1 - i)->at;
         ROW(tree->nodes, frame_node, node)->is_startup = tree->is_startup[context];
@@ -86,8 +69,7 @@ static void add_context(struct frame_tree *tree, uint32_t context)
 
 int frame_tree_compute(struct frame_tree *tree, const struct scope *scope, struct error *error)
 {
-    g_array_set_size(tree->nodes, 0);
-    g_hash_table_remove_all(tree->children);
+    row_index_clear(tree->index);
     if (costs_gather(tree->costs, scope, error) < 0)
         return -1;
     for (unsigned i = 0; i < tree->costs->contexts->len; i++) {

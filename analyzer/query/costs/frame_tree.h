@@ -30,7 +30,7 @@ struct frame_tree {
     /* Private. */
     struct costs *costs;
     uint32_t *nodes_by_context;
-    GHashTable *children;
+    struct row_index *index;
     GArray *source_frames;
     bool *is_startup;
 };

@@ -1,14 +1,14 @@
 #include "analyzer/query/costs/grouping.h"
 
 #include "analyzer/query/categories.h"
-#include "analyzer/query/row_index.h"
+#include "spool/row_index.h"
 
 G_STATIC_ASSERT(sizeof(struct group) == sizeof(char *) + 4 * sizeof(uint32_t)); /* no padding */
 
 /* Equal names have equal addresses, because an experiment holds each text once. */
 static uint32_t intern_group(struct grouping *grouping, struct group group)
 {
-    return row_index_intern(grouping->indexes, grouping->groups, &group, sizeof group);
+    return row_index_intern(grouping->index, &group);
 }
 
 static struct group name_group(const char *name)
@@ -173,9 +173,9 @@ struct grouping *grouping_create(const struct selection *selection, enum groupin
         .members =
             g_array_sized_new(false, false, sizeof(uint32_t), experiment->locations->len + 1),
         .first_members = g_new0(uint32_t, experiment->locations->len + 1),
-        .indexes = row_index_create(),
     };
     add_numbered_groups(grouping);
+    grouping->index = row_index_create(grouping->groups, sizeof(struct group));
     for (uint32_t i = 0; i < experiment->locations->len; i++) {
         /* Hidden code makes groups too, so that the others keep the numbers of their stored
          * spreads. */
@@ -199,7 +199,7 @@ void grouping_destroy(struct grouping *grouping)
     g_free(grouping->owners);
     g_array_unref(grouping->members);
     g_free(grouping->first_members);
-    g_hash_table_unref(grouping->indexes);
+    row_index_destroy(grouping->index);
     g_free(grouping);
 }
 

@@ -31,7 +31,7 @@ struct grouping {
     /* Private: each location's groups, and the groups by their content. */
     GArray *members;
     uint32_t *first_members;
-    GHashTable *indexes;
+    struct row_index *index;
 };
 
 /* The code of the selection's hidden functions is in no group, except by frame. */

@@ -7,8 +7,7 @@
 #include "analyzer/query/figures.h"
 #include "analyzer/query/summary/work.h"
 #include "common/python_names.h"
-
-#include <xxhash.h>
+#include "spool/row_index.h"
 
 /* Shares of the whole run. */
 #define LEAST_DIVIDED_SHARE 0.5
@@ -28,9 +27,11 @@ enum {
 struct phase_node {
     const char *name;
     uint32_t parent;
-    uint32_t module; /* of a named function that is no library */
-    bool is_library; /* a call of MPI, of I/O or the like, whose inside is of no interest */
     bool is_unnamed;
+
+    /* The members above tell the nodes apart. */
+    bool is_library; /* a call of MPI, of I/O or the like, whose inside is of no interest */
+    uint32_t module; /* of a named function that is no library */
     bool is_own_python;
     bool is_outermost; /* of the program's functions: not even an unnamed one calls it */
     double own_ns, inclusive_ns, io_ns;
@@ -51,15 +52,10 @@ struct phase_origin {
 struct phase_tree {
     const struct experiment *experiment;
     GArray *nodes, *frames;
-    GHashTable *children; /* from a parent and a name's text_id, as one pointer */
-    GHashTable *by_name;  /* a function's only node, or ROOT if it has several */
-    bool has_python;      /* some Python frames were read */
+    struct row_index *index;
+    GHashTable *by_name; /* a function's only node, or ROOT if it has several */
+    bool has_python;     /* some Python frames were read */
 };
-
-static guint hash_child(gconstpointer key)
-{
-    return (guint)XXH3_64bits(&key, sizeof key);
-}
 
 static struct phase_node *node_at(const struct phase_tree *tree, uint32_t node)
 {
@@ -68,12 +64,8 @@ static struct phase_node *node_at(const struct phase_tree *tree, uint32_t node)
 
 static uint32_t find_node(struct phase_tree *tree, struct phase_node node)
 {
-    size_t name = (size_t)(node.name - experiment_text(tree->experiment, 0));
-    gpointer key = GSIZE_TO_POINTER((size_t)node.parent << 33 | name << 1 | node.is_unnamed);
-    uint32_t found = GPOINTER_TO_UINT(g_hash_table_lookup(tree->children, key));
-    if (found == ROOT) {
-        found = g_array_append_val(tree->nodes, node)->len - 1;
-        g_hash_table_insert(tree->children, key, GUINT_TO_POINTER(found));
+    uint32_t count = tree->nodes->len, found = row_index_intern(tree->index, &node);
+    if (found == count) {
         bool is_first = !g_hash_table_contains(tree->by_name, node.name);
         g_hash_table_insert(tree->by_name, (gpointer)node.name,
                             GUINT_TO_POINTER(is_first ? found : ROOT));
@@ -273,7 +265,7 @@ static bool is_main(const struct phase_node *node, const struct phase_node *pare
 
 static void choose_phases(struct phase_tree *tree, GArray *phases, double all_ns)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new(hash_child, NULL);
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (uint32_t i = ROOT + 1; i < tree->nodes->len; i++) {
         struct phase_node *node = node_at(tree, i);
         const struct phase_node *parent = node_at(tree, node->parent);
@@ -300,11 +292,11 @@ uint32_t *phase_tree_divide(GArray *phases, const struct experiment *experiment,
 {
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(struct phase_node));
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
-    g_autoptr(GHashTable) children = g_hash_table_new(hash_child, NULL);
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
-    struct phase_tree tree = {experiment, nodes, frames, children, by_name, has_python};
     struct phase_node root = {.is_divided = true, .phase = NO_ROW};
     g_array_append_val(nodes, root);
+    g_autoptr(row_index) index = row_index_create(nodes, offsetof(struct phase_node, is_library));
+    struct phase_tree tree = {experiment, nodes, frames, index, by_name, has_python};
 
     uint32_t *owners = add_contexts(&tree, categories, times);
     double all_ns = 0;

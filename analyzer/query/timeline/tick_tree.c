@@ -1,7 +1,7 @@
 #include "analyzer/query/timeline/tick_tree.h"
 
 #include "analyzer/query/categories.h"
-#include "analyzer/query/row_index.h"
+#include "spool/row_index.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@ struct tick_tree_builder {
     const bool *is_detailed;
     const uint8_t *categories; /* by context */
     struct tick_tree *tree;
-    GHashTable *sites, *nodes; /* the index of each, by its bytes */
+    struct row_index *sites, *nodes;
     uint32_t *nodes_by_context;
     GArray *chain; /* scratch space */
     GRand *random;
@@ -33,9 +33,8 @@ static uint32_t node_of(struct tick_tree_builder *builder, uint32_t context)
                                  builder->categories[at], NO_ROW};
         if (builder->is_detailed[site.function])
             site.location = ROW(experiment->contexts, context, at)->location;
-        struct tick_node node = {
-            parent, row_index_intern(builder->sites, builder->tree->sites, &site, sizeof site)};
-        parent = row_index_intern(builder->nodes, builder->tree->nodes, &node, sizeof node);
+        struct tick_node node = {parent, row_index_intern(builder->sites, &site)};
+        parent = row_index_intern(builder->nodes, &node);
         builder->nodes_by_context[at] = parent;
     }
     return parent;
@@ -80,8 +79,8 @@ static struct tick_tree *build(const struct selection *selection,
     };
     size_t contexts = selection->experiment->contexts->len + 1;
     g_autofree uint8_t *categories = categories_by_context(selection->experiment);
-    g_autoptr(GHashTable) sites = row_index_create();
-    g_autoptr(GHashTable) nodes = row_index_create();
+    g_autoptr(row_index) sites = row_index_create(tree->sites, sizeof(struct tick_site));
+    g_autoptr(row_index) nodes = row_index_create(tree->nodes, sizeof(struct tick_node));
     g_autofree uint32_t *nodes_by_context = g_new(uint32_t, contexts);
     memset(nodes_by_context, 0xff, contexts * sizeof *nodes_by_context); /* NO_ROW */
     g_autoptr(GArray) chain = g_array_new(false, false, sizeof(uint32_t));

@@ -1,12 +1,12 @@
 #include "analyzer/query/waiting/mpi_places.h"
 
 #include "analyzer/query/categories.h"
-#include "analyzer/query/row_index.h"
+#include "spool/row_index.h"
 
 struct place_finder {
     struct mpi_places *places;
     const struct experiment *experiment;
-    GHashTable *sites, *works; /* from the bytes of a row to its index */
+    struct row_index *sites, *works;
     GArray *frames;
     bool *is_startup;
     bool *leads_to_mpi; /* by function */
@@ -48,8 +48,7 @@ static uint32_t find_site(struct place_finder *finder, uint32_t context)
         site.function = context_location(experiment, caller)->function;
         finder->leads_to_mpi[site.function] = true;
     }
-    return row_index_intern(finder->sites, places->sites, &site,
-                            offsetof(struct mpi_site, function));
+    return row_index_intern(finder->sites, &site);
 }
 
 static bool serves_its_caller(const struct function *function)
@@ -81,7 +80,7 @@ static uint32_t find_place(struct place_finder *finder, uint32_t context)
         place.declared = (struct source_line){inlined->file, inlined->line};
         at = inlined->parent;
     }
-    return row_index_intern(finder->works, finder->places->places, &place, sizeof place);
+    return row_index_intern(finder->works, &place);
 }
 
 void mpi_places_init(struct mpi_places *places, const struct experiment *experiment)
@@ -94,8 +93,9 @@ void mpi_places_init(struct mpi_places *places, const struct experiment *experim
         .place_of = g_new(uint32_t, count),
         .categories = categories_by_context(experiment),
     };
-    g_autoptr(GHashTable) sites = row_index_create();
-    g_autoptr(GHashTable) works = row_index_create();
+    g_autoptr(row_index) sites =
+        row_index_create(places->sites, offsetof(struct mpi_site, function));
+    g_autoptr(row_index) works = row_index_create(places->places, sizeof(struct work_place));
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct source_frame));
     g_autofree bool *is_startup = frames_find_startup(experiment);
     g_autofree bool *leads_to_mpi = g_new0(bool, experiment->functions->len);
