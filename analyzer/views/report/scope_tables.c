@@ -7,7 +7,7 @@ enum {
     FEWEST_SCOPES = 32,
 
     /* Smaller scopes share the file's chunks, which each thread would then decompress again. */
-    MOST_SCOPES_IN_PART = 32,
+    MOST_SCOPES_IN_PART = 256,
 };
 
 struct table_slot {
