@@ -473,28 +473,37 @@ void candidates_judge_pace(struct candidates *candidates)
     candidates->are_slow = are_slow(candidates->weights);
 }
 
-/* How many of the fork's moments are not later than `time_ms`. */
-static guint count_until(const struct fork *fork, uint32_t time_ms)
+static bool is_later(const struct fork *fork, guint index, uint32_t time_ms)
 {
+    return index == fork->moments->len || ROW(fork->moments, moment, index)->time_ms > time_ms;
+}
+
+/* How many of the fork's moments are not later than `time_ms`. A worker's ticks come in order, so
+ * the last answer mostly holds. */
+static guint count_until(struct fork *fork, uint32_t time_ms)
+{
+    guint last = fork->passed_moments;
+    if (is_later(fork, last, time_ms) && (last == 0 || !is_later(fork, last - 1, time_ms)))
+        return last;
     guint low = 0, high = fork->moments->len;
     while (low < high) {
         guint middle = (low + high) / 2;
-        if (ROW(fork->moments, moment, middle)->time_ms <= time_ms)
-            low = middle + 1;
-        else
+        if (is_later(fork, middle, time_ms))
             high = middle;
+        else
+            low = middle + 1;
     }
-    return low;
+    return fork->passed_moments = low;
 }
 
-bool fork_spans(const struct fork *fork, uint32_t time_ms, bool must_wait)
+bool fork_spans(struct fork *fork, uint32_t time_ms, bool must_wait)
 {
     guint count = count_until(fork, time_ms);
     const struct moment *before = count ? ROW(fork->moments, moment, count - 1) : NULL;
     return before && time_ms <= before->until_ms && (before->is_waiting || !must_wait);
 }
 
-double fork_distance(const struct fork *fork, uint32_t time_ms)
+double fork_distance(struct fork *fork, uint32_t time_ms)
 {
     guint count = count_until(fork, time_ms);
     double distance = INFINITY;

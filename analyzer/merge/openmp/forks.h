@@ -18,6 +18,7 @@ struct fork {
     uint32_t call;             /* the sampled context that it was made from */
     const struct fork *served; /* and the fork that its thread served then, or NULL */
     GArray *moments;
+    guint passed_moments; /* at the time that was last asked about */
     double repeats, chance_repeats;
     double path_share; /* of its work, while one path is looked at; otherwise 0 */
 };
@@ -79,7 +80,7 @@ void forks_weigh(const struct forks *forks, uint32_t context, double work_ns, GA
 
 /* Whether the ticks on both sides of the moment lie in the fork. With `must_wait`, its starter must
  * also be waiting then. */
-bool fork_spans(const struct fork *fork, uint32_t time_ms, bool must_wait);
+bool fork_spans(struct fork *fork, uint32_t time_ms, bool must_wait);
 
 /* The time to the fork's nearest tick, in units of the time between ticks. */
-double fork_distance(const struct fork *fork, uint32_t time_ms);
+double fork_distance(struct fork *fork, uint32_t time_ms);
