@@ -13,7 +13,8 @@ enum {
 
     MIN_TICK_CAP = 256,
     MAX_TICK_CAP = 8192,
-    STEP_TICKS = 4 << 20,
+    STEP_TICKS = 4 << 20,      /* of one thread in each task */
+    ALL_STEP_TICKS = 16 << 20, /* of all threads */
     TASK_TICKS = 1 << 18,
     RECENT_TICKS = 1 << 13,
 };
@@ -31,6 +32,7 @@ void profile_init(struct profile *profile, struct spool_task *spool, uint32_t st
         .count_rows = g_hash_table_new(NULL, NULL),
         .marker_module = spool->modules->len,
         .tick_cap = CLAMP(STEP_TICKS / MAX(step_tasks, 1), MIN_TICK_CAP, MAX_TICK_CAP),
+        .shared_ticks = MIN(ALL_STEP_TICKS / MAX(step_tasks, 1), TASK_TICKS),
         .random = g_rand_new_with_seed((guint32)clock_ns(CLOCK_MONOTONIC)),
     };
     struct spool_module markers = {.kind = MODULE_MARKER};
@@ -189,7 +191,9 @@ void profile_tick(struct profile *profile, struct profile_thread *thread, uint32
 {
     GArray *ticks = profile->spool->ticks;
     if (thread->place == 0) {
-        uint32_t cap = ticks->len >= TASK_TICKS ? MIN_TICK_CAP : profile->tick_cap;
+        /* A main thread's ticks show which rank is late, and when each OpenMP region runs. */
+        uint32_t task_cap = thread->is_main ? TASK_TICKS : profile->shared_ticks;
+        uint32_t cap = ticks->len >= task_cap ? MIN_TICK_CAP : profile->tick_cap;
         if (thread->kept_ticks >= cap && thread->kept_ticks % 2 == 0)
             halve_ticks(profile, thread);
         thread->chosen_place =

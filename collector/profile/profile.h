@@ -8,13 +8,15 @@ struct profile {
     struct spool_task *spool;
     GHashTable *context_rows, *count_rows;
     uint32_t marker_module;
-    uint32_t tick_cap; /* for each thread */
+    uint32_t tick_cap;     /* for each thread */
+    uint32_t shared_ticks; /* once the task has this many, all but main threads are thinned */
     GRand *random;
 };
 
 /* A row of the spool's threads, and how its ticks are thinned. */
 struct profile_thread {
     uint32_t row;
+    bool is_main; /* of its process */
 
     /* One tick of every `stride` is kept, at a place chosen anew for each stride. */
     uint32_t kept_ticks, stride, place, chosen_place;

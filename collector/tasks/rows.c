@@ -127,6 +127,7 @@ static void assign_thread_row(struct task *task, struct thread *thread, bool has
     struct spool_thread identity = {
         .start_ns = thread->start_ns, .process = process->row, .tid = (uint32_t)thread->tid};
     thread->row = thread_row_create(&task->profile, &identity);
+    thread->row->profile.is_main = thread->tid == process->pid;
     g_ptr_array_add(all, thread->row);
 }
 

@@ -470,6 +470,29 @@ static void ticks_are_thinned_evenly_and_out_of_step(void **state)
     assert_in_range(early, ticks->len / 10 - 2, ticks->len / 10 + 2);
 }
 
+static void a_large_step_thins_its_workers_ticks_but_not_its_main_threads(void **state)
+{
+    enum {
+        TASKS = 500,
+        THREADS = 64,
+        TICKS = 20000,
+    };
+    struct machine *machine = *state;
+    profile_deinit(&machine->profile);
+    profile_init(&machine->profile, &machine->spool, TASKS);
+    g_rand_set_seed(machine->profile.random, 5);
+    struct profile_thread threads[THREADS];
+    for (uint32_t row = 0; row < THREADS; row++)
+        threads[row] = (struct profile_thread){.row = row, .is_main = row == 0, .stride = 1};
+    for (uint64_t i = 0; i < (uint64_t)TICKS * THREADS; i++)
+        profile_tick(&machine->profile, &threads[i % THREADS], 0, i / THREADS * NS_PER_MS);
+
+    assert_in_range(machine->spool.ticks->len * TASKS, 8 << 20, 17 << 20);
+    assert_in_range(threads[0].kept_ticks, 4096, 8192);
+    for (uint32_t row = 1; row < THREADS; row++)
+        assert_in_range(threads[row].kept_ticks, 128, 2048);
+}
+
 static void a_chain_reads_back_from_its_context(void **state)
 {
     struct machine *machine = *state;
@@ -574,6 +597,7 @@ int main(void)
         ON_MACHINE(a_late_look_favours_no_place),
         cmocka_unit_test(only_frequent_sleeps_after_work_get_further_looks_and_fewer_with_time),
         ON_MACHINE(ticks_are_thinned_evenly_and_out_of_step),
+        ON_MACHINE(a_large_step_thins_its_workers_ticks_but_not_its_main_threads),
         ON_MACHINE(a_chain_reads_back_from_its_context),
         ON_MACHINE(the_latest_mapping_owns_each_address),
         cmocka_unit_test(a_launchers_rank_outranks_the_tasks),
