@@ -49,10 +49,11 @@ static int add_task(void *data, const struct spool_task *task, const char *path,
 {
     struct merge *merge = data;
     struct experiment *experiment = merge->experiment;
+    /* Even a refused task adds its contexts, because the node's next tasks refer to them. */
+    const uint32_t *contexts = context_tree_add_task(merge->tree, task);
     if (!thread_rows_counters_fit(experiment, task))
         return error_set(error, "%s would give the experiment more than %d counters", path,
                          PARAMS_MAX_COUNTERS);
-    const uint32_t *contexts = context_tree_add_task(merge->tree, task);
     struct merged_task added = {task, contexts, node_rows_add_task(merge->nodes, task),
                                 experiment->processes->len, experiment->threads->len};
     thread_rows_add(experiment, merge->tree, task, contexts, added.first_process);

@@ -1,33 +1,36 @@
 #include "analyzer/merge/spool_input.h"
 
+#include "analyzer/merge/node_tasks.h"
 #include "h5schema/pipeline.h"
 #include "spool/file_copy.h"
 #include "spool/listing.h"
-#include "spool/premerge.h"
-#include "spool/task_file.h"
-#include "spool/task_order.h"
 
 enum {
     MOST_BYTES_AHEAD = 8 << 20, /* of one file's tasks */
     FEWEST_FILES_AHEAD = 4,
 };
 
-/* The first tasks of a file's premerge, which another thread has unpacked. */
+/* What another thread has read of a file. */
 struct file_ahead {
-    guint path;
-    struct premerged *premerged; /* or NULL */
-    GArray *tasks;               /* of struct spool_task; those beyond `count` are spare */
+    guint number;
+    const char *path;
+
+    /* Of a task file: its first tasks. */
+    struct node_tasks *source;
+    GArray *tasks; /* of struct spool_task; those beyond `count` are spare */
     guint count;
-    bool has_ended;
+
+    /* Of a code file that no premerge has indexed. */
+    struct code_index index;
 };
 
 struct reading {
     struct spool_input *input;
     const char *folder;
-    const GPtrArray *task_paths;
+    const GPtrArray *paths; /* first those of the task files, and then those of the code files */
     guint next_path;
+    bool reads_ahead;
     struct file_ahead files[PIPELINE_SLOTS];
-    struct spool_task task;
     GHashTable *indexed_sizes; /* from a code file's path to how much of it an index has covered */
 };
 
@@ -51,8 +54,11 @@ static void read_indexed_code(struct reading *reading, const struct premerged *p
 static bool start_file(void *data, unsigned slot)
 {
     struct reading *reading = data;
-    reading->files[slot].path = reading->next_path++;
-    return reading->files[slot].path < reading->task_paths->len;
+    if (reading->next_path == reading->paths->len)
+        return false;
+    reading->files[slot].number = reading->next_path;
+    reading->files[slot].path = reading->paths->pdata[reading->next_path++];
+    return true;
 }
 
 static size_t task_bytes(const struct spool_task *task)
@@ -67,93 +73,86 @@ static size_t task_bytes(const struct spool_task *task)
 static void unpack_tasks(struct file_ahead *file, size_t most_bytes)
 {
     file->count = 0;
-    for (size_t bytes = 0; bytes <= most_bytes && !file->has_ended;) {
+    for (size_t bytes = 0; bytes <= most_bytes;) {
         if (file->count == file->tasks->len)
             spool_task_init(&g_array_index(g_array_set_size(file->tasks, file->count + 1),
                                            struct spool_task, file->count));
         struct spool_task *task = &g_array_index(file->tasks, struct spool_task, file->count);
-        file->has_ended = !premerged_read(file->premerged, task);
-        if (file->has_ended)
+        if (!node_tasks_read(file->source, task))
             break;
-        task_order_rows(task);
         bytes += task_bytes(task);
         file->count++;
     }
 }
 
-static int open_file(void *data, unsigned slot, struct error *error G_GNUC_UNUSED)
+static int open_task_file(void *data, unsigned slot, struct error *error G_GNUC_UNUSED)
 {
     struct reading *reading = data;
     struct file_ahead *file = &reading->files[slot];
-    file->premerged = premerged_open(reading->task_paths->pdata[file->path]);
-    file->has_ended = !file->premerged;
-    unpack_tasks(file, reading->task_paths->len >= FEWEST_FILES_AHEAD ? MOST_BYTES_AHEAD : 0);
+    file->source = node_tasks_open(file->path, reading->reads_ahead);
+    unpack_tasks(file, reading->reads_ahead ? MOST_BYTES_AHEAD : 0);
     return 0;
 }
 
-/* Returns how many tasks were added. */
-static unsigned add_premerged_tasks(const struct reading *reading, struct file_ahead *file,
-                                    const char *path)
+/* A task that is unreadable or refused does not keep the file's others from being added. */
+static int add_task_file(void *data, unsigned slot, struct error *error)
 {
-    struct error ignored; /* a refused task is read again from its journal, and reported then */
-    unsigned done = 0;
+    struct reading *reading = data;
+    struct spool_input *input = reading->input;
+    struct file_ahead *file = &reading->files[slot];
+    progress_update(input->progress, "Reading samples", file->number, reading->paths->len);
+    bool has_refusal = false;
     for (; file->count > 0; unpack_tasks(file, 0))
-        for (guint i = 0; i < file->count; i++, done++)
-            if (reading->input->add_task(reading->input->data,
-                                         &g_array_index(file->tasks, struct spool_task, i), path,
-                                         &ignored) < 0)
-                return done;
-    return done;
-}
-
-/* Returns whether that was all of the file. Either way, `done` is how many tasks were added. */
-static bool read_premerged(struct reading *reading, struct file_ahead *file, const char *path,
-                           unsigned *done)
-{
-    if (!file->premerged)
-        return false;
-    *done = add_premerged_tasks(reading, file, path);
-    bool is_whole = *done == premerged_headers(file->premerged)->len;
-    read_indexed_code(reading, file->premerged);
-    premerged_close(file->premerged);
-    return is_whole;
-}
-
-/* A task that cannot be read does not keep the file's others from being added. */
-static int read_journals(struct reading *reading, const char *path, unsigned first,
-                         struct error *error)
-{
-    struct task_reader *reader = task_reader_open(path, error);
-    if (!reader)
-        return -1;
-    int result = 0;
-    for (unsigned i = first; i < task_reader_count(reader); i++) {
-        if (task_reader_read(reader, i, &reading->task, error) < 0) {
-            result = -1;
-            continue;
-        }
-        task_order_rows(&reading->task);
-        if (reading->input->add_task(reading->input->data, &reading->task, path, error) < 0)
-            result = -1;
+        for (guint i = 0; i < file->count; i++)
+            has_refusal |=
+                input->add_task(input->data, &g_array_index(file->tasks, struct spool_task, i),
+                                file->path, error) < 0;
+    const struct error *failure = has_refusal ? error : node_tasks_failure(file->source);
+    if (failure) {
+        input->has_unreadable_task = true;
+        note_unreadable(input, file->path, failure);
     }
-    task_reader_close(reader);
-    return result;
+    if (node_tasks_premerge(file->source))
+        read_indexed_code(reading, node_tasks_premerge(file->source));
+    node_tasks_close(file->source);
+    return 0;
 }
 
-static int add_file(void *data, unsigned slot, struct error *error)
+static int index_code_file(void *data, unsigned slot, struct error *error G_GNUC_UNUSED)
 {
     struct reading *reading = data;
     struct file_ahead *file = &reading->files[slot];
-    const char *path = reading->task_paths->pdata[file->path];
-    progress_update(reading->input->progress, "Reading samples", file->path,
-                    reading->task_paths->len);
-    unsigned done = 0;
-    if (!read_premerged(reading, file, path, &done) &&
-        read_journals(reading, path, done, error) < 0) {
-        reading->input->has_unreadable_task = true;
-        note_unreadable(reading->input, path, error);
-    }
+    code_index_init(&file->index);
+    if (reading->reads_ahead && !file_is_copy(file->path) &&
+        !g_hash_table_contains(reading->indexed_sizes, file->path))
+        code_index_fill(&file->index, file->path);
     return 0;
+}
+
+static int add_code_file(void *data, unsigned slot, struct error *error)
+{
+    struct reading *reading = data;
+    struct code_store *store = reading->input->code;
+    struct file_ahead *file = &reading->files[slot];
+    progress_update(reading->input->progress, "Reading code", file->number, reading->paths->len);
+    const uint64_t *premerged = g_hash_table_lookup(reading->indexed_sizes, file->path);
+    uint64_t done = premerged ? *premerged : 0;
+    if (!premerged && code_store_read_indexed(store, file->path, &file->index))
+        done = file->index.covered_size;
+    code_index_deinit(&file->index);
+    if (!file_is_copy(file->path) && code_store_read(store, file->path, done, error) < 0)
+        note_unreadable(reading->input, file->path, error);
+    return 0;
+}
+
+static void read_files(struct reading *reading, const GPtrArray *paths,
+                       const struct pipeline_stages *stages)
+{
+    reading->paths = paths;
+    reading->next_path = 0;
+    reading->reads_ahead = paths->len >= FEWEST_FILES_AHEAD;
+    struct error noted;
+    pipeline_run(stages, reading, reading->reads_ahead, &noted);
 }
 
 static void clear_task(void *task)
@@ -161,30 +160,16 @@ static void clear_task(void *task)
     spool_task_deinit(task);
 }
 
-static void read_tasks(struct reading *reading)
+static void read_tasks(struct reading *reading, const GPtrArray *paths)
 {
-    static const struct pipeline_stages stages = {start_file, open_file, add_file};
     for (unsigned slot = 0; slot < PIPELINE_SLOTS; slot++) {
         reading->files[slot].tasks = g_array_new(false, true, sizeof(struct spool_task));
         g_array_set_clear_func(reading->files[slot].tasks, clear_task);
     }
-    struct error noted;
-    pipeline_run(&stages, reading, reading->task_paths->len >= FEWEST_FILES_AHEAD, &noted);
+    read_files(reading, paths,
+               &(struct pipeline_stages){start_file, open_task_file, add_task_file});
     for (unsigned slot = 0; slot < PIPELINE_SLOTS; slot++)
         g_array_unref(reading->files[slot].tasks);
-}
-
-static void read_code(struct reading *reading, const GPtrArray *paths)
-{
-    for (guint i = 0; i < paths->len; i++) {
-        progress_update(reading->input->progress, "Reading code", i, paths->len);
-        const char *path = paths->pdata[i];
-        const uint64_t *indexed = g_hash_table_lookup(reading->indexed_sizes, path);
-        struct error error;
-        if (!file_is_copy(path) &&
-            code_store_read(reading->input->code, path, indexed ? *indexed : 0, &error) < 0)
-            note_unreadable(reading->input, path, &error);
-    }
 }
 
 int spool_input_read(struct spool_input *input, const char *folder, struct error *error)
@@ -196,15 +181,13 @@ int spool_input_read(struct spool_input *input, const char *folder, struct error
     struct reading reading = {
         .input = input,
         .folder = folder,
-        .task_paths = task_paths,
         .indexed_sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
-    spool_task_init(&reading.task);
     /* The code is read after the tasks, so that it covers their samples even while collectors still
      * write. */
-    read_tasks(&reading);
-    read_code(&reading, code_paths);
-    spool_task_deinit(&reading.task);
+    read_tasks(&reading, task_paths);
+    read_files(&reading, code_paths,
+               &(struct pipeline_stages){start_file, index_code_file, add_code_file});
     g_hash_table_unref(reading.indexed_sizes);
     return 0;
 }

@@ -1,10 +1,14 @@
 /* A node's premerge gives the same experiment as its journals, whatever becomes of it. */
 #include "analyzer/merge/merge.h"
+#include "analyzer/merge/spool_input.h"
 #include "spool/premerge.h"
 #include "tests/unit/support/task_files.h"
 
+#include <inttypes.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -225,6 +229,32 @@ static void many_nodes_give_the_same_experiment(void **state)
     }
 }
 
+/* Writes the same tasks anew, into that many files. */
+static GBytes *merge_from_files(struct fixture *fixture, uint32_t files, uint32_t tasks)
+{
+    node_file_destroy(fixture->file);
+    assert_int_equal(remove_folder(fixture->folder), 0);
+    assert_int_equal(mkdir(fixture->folder, 0700), 0);
+    g_rand_set_seed(fixture->random, SEED);
+    for (uint32_t rank = 0; rank < tasks; rank++) {
+        g_autofree char *host = g_strdup_printf("n%u", rank / (tasks / files));
+        if (rank > 0 && rank % (tasks / files) == 0)
+            node_file_destroy(fixture->file);
+        if (rank % (tasks / files) == 0)
+            fixture->file = node_file_join(fixture->folder, host, -1);
+        write_task(fixture, rank, TASK_FINISHED);
+    }
+    return merge(fixture, tasks);
+}
+
+/* With four files, other threads join the journals' contexts. With one, nothing does. */
+static void the_merge_makes_up_for_the_nodes(void **state)
+{
+    g_autoptr(GBytes) expected = merge_from_files(*state, 1, 12);
+    g_autoptr(GBytes) actual = merge_from_files(*state, 4, 12);
+    assert_true(g_bytes_equal(actual, expected));
+}
+
 static void append_function(struct fixture *fixture, uint64_t address)
 {
     bool is_first;
@@ -267,6 +297,45 @@ static void an_index_and_the_rest_of_its_file_give_all_functions(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static int ignore_task(void *data G_GNUC_UNUSED, const struct spool_task *task G_GNUC_UNUSED,
+                       const char *path G_GNUC_UNUSED, struct error *error G_GNUC_UNUSED)
+{
+    return 0;
+}
+
+static void note_address(const struct code_key *key, const void *bytes G_GNUC_UNUSED,
+                         size_t size G_GNUC_UNUSED, void *addresses)
+{
+    *(uint64_t *)addresses |= 1ULL << key->address;
+}
+
+/* Other threads index the files, as far as their first damage. */
+static void the_code_of_many_nodes_is_read_in_full(void **state)
+{
+    enum {
+        NODES = 6
+    };
+    struct fixture *fixture = *state;
+    for (uint64_t node = 0; node < NODES; node++) {
+        g_free(fixture->code_path);
+        fixture->code_path = g_strdup_printf("%s/n%" PRIu64 ".code", fixture->folder, node);
+        append_function(fixture, 0);
+        append_function(fixture, 1 + 2 * node);
+        FILE *file = fopen(fixture->code_path, "a");
+        fputs(node % 2 ? "damage" : "", file);
+        fclose(file);
+        append_function(fixture, 2 + 2 * node);
+    }
+    struct progress progress = progress_start(false);
+    struct spool_input input = {
+        .add_task = ignore_task, .code = code_store_create(), .progress = &progress};
+    assert_int_equal(spool_input_read(&input, fixture->folder, &fixture->error), 0);
+    uint64_t addresses = 0;
+    code_store_each(input.code, note_address, &addresses);
+    assert_int_equal(addresses, (2U << 2 * NODES) - 1);
+    code_store_destroy(input.code);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -274,6 +343,8 @@ int main(void)
         TEST(a_repeated_task_brings_only_the_chains_through_generated_code),
         TEST(a_task_that_starts_after_it_is_not_lost),
         TEST(many_nodes_give_the_same_experiment),
+        TEST(the_merge_makes_up_for_the_nodes),
+        TEST(the_code_of_many_nodes_is_read_in_full),
         TEST(an_index_and_the_rest_of_its_file_give_all_functions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
