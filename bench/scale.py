@@ -19,6 +19,7 @@ def subcommands(settings: Settings, experiment: str) -> dict[str, Command]:
         "report -df -dt": ["report", "-df", "-dt", experiment],
         "report -cc": ["report", "-cc", experiment],
         "report --call-tree": ["report", "--call-tree", experiment],
+        "report --call-tree -dn": ["report", "--call-tree", "-dn", experiment],
         "report --by=line": ["report", "--by=line", experiment],
         "report --by=category": ["report", "--by=category", experiment],
         "report -df --ranks=0-999": ["report", "-df", "--ranks=0-999", experiment],
@@ -28,7 +29,9 @@ def subcommands(settings: Settings, experiment: str) -> dict[str, Command]:
         "report --by=cause --last=60": ["report", "--by=cause", "--last=60", experiment],
         "report --by=mpi-site": ["report", "--by=mpi-site", experiment],
         "report --by=cause": ["report", "--by=cause", experiment],
+        "report --by=cause -dn": ["report", "--by=cause", "-dn", experiment],
         "report --by=region": ["report", "--by=region", experiment],
+        "report --by=region -dn": ["report", "--by=region", "-dn", experiment],
         "stacks": ["stacks", experiment],
         "summary": ["summary", experiment],
         "annotate": ["annotate", experiment, f"--loop={loops['rows'][0]['loop_id']}"],
@@ -79,6 +82,15 @@ def merge_model(settings: Settings, real: str, ranks: int, what: str, most_mb: i
     return experiment
 
 
+def look_at_running_job(settings: Settings, real: str, ranks: int) -> None:
+    """No node has done its part of the merge yet."""
+    run([settings.build / "bench/synthesise", f"{real}.spool", "running.h5.spool", str(ranks),
+         "running"])
+    print_row(f"{ranks:,} ranks, still running: `stacks`, s",
+              [median_wall_s([settings.lprof, "stacks", "running.h5"], settings.repeats)])
+    shutil.rmtree("running.h5.spool")
+
+
 def many_ranks(settings: Settings) -> None:
     cp2k = prepare("cp2k")
     with_workers = ["env", "OMP_NUM_THREADS=4", "OMP_WAIT_POLICY=passive", *cp2k]
@@ -88,6 +100,7 @@ def many_ranks(settings: Settings) -> None:
     time_subcommands(settings, experiment, "10,000 ranks with OpenMP workers", 1)
 
     run([*settings.lprof_record(1000, "merge=later"), *for_seconds(12, cp2k)])
+    look_at_running_job(settings, "run.h5", 10000)
     for ranks, most_mb in ((10000, 300), (100000, 2048)):
         experiment = merge_model(settings, "run.h5", ranks, "ranks", most_mb)
         time_subcommands(settings, experiment, f"{ranks:,} ranks", 1)

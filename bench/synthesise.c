@@ -1,8 +1,8 @@
 /* Multiplies a real spool into that of a one-hour job of any size, through the real writer:
  *
- *     synthesise REAL.h5.spool NEW.h5.spool RANKS
+ *     synthesise REAL.h5.spool NEW.h5.spool RANKS [running]
  *
- * Each node's part of the merge is done as its last collector would do it.
+ * Each node's part of the merge is done as its last collector would, unless the job is running.
  * Each thread gets its own random choice of the contexts in which a real thread was sampled.
  * Where the real task has several busy threads, such as OpenMP's workers, they take turns. */
 #include "common/message.h"
@@ -34,6 +34,7 @@ struct model {
     GArray *threads;        /* of struct model_thread */
     struct code_store *code;
     GRand *random;
+    bool is_running;
 };
 
 static int read_model_file(struct model *model, const char *path, struct error *error)
@@ -204,7 +205,7 @@ static void make_task(struct model *model, struct spool_task *task, uint32_t ran
     struct spool_header *header = spool_task_header(task);
     header->elapsed_ns = header->sampling_end_ns = HOUR_NS;
     header->role = TASK_RANK;
-    header->state = TASK_FINISHED;
+    header->state = model->is_running ? TASK_RUNNING : TASK_FINISHED;
     header->rank = rank;
     header->step_tasks = ranks;
     header->rate_hz = RATE_HZ;
@@ -262,7 +263,7 @@ static int write_node(struct model *model, const char *folder, uint32_t first_ra
          rank++)
         status = write_task(model, file, rank, ranks, error);
     uint64_t end = 0;
-    if (status >= 0 && node_file_leave(file, &end))
+    if (status >= 0 && !model->is_running && node_file_leave(file, &end))
         status = premerge_write(file, end, code_path, UINT64_MAX, error);
     node_file_destroy(file);
     return status;
@@ -286,14 +287,16 @@ static int synthesise(struct model *model, char **arguments, struct error *error
 
 int main(int count, char **arguments)
 {
-    if (count != 4) {
-        message_error("usage: synthesise REAL.h5.spool NEW.h5.spool RANKS");
+    bool is_running = count == 5 && g_str_equal(arguments[4], "running");
+    if (count != 4 && !is_running) {
+        message_error("usage: synthesise REAL.h5.spool NEW.h5.spool RANKS [running]");
         return 2;
     }
     struct model model = {
         .threads = g_array_new(false, false, sizeof(struct model_thread)),
         .code = code_store_create(),
         .random = g_rand_new_with_seed(1),
+        .is_running = is_running,
     };
     g_array_set_clear_func(model.threads, clear_model_thread);
     spool_task_init(&model.task);
