@@ -1,5 +1,4 @@
-/* Keeps the rows of an array distinct, by finding an equal one before a row is appended. Every tree
- * of calls is built this way. */
+/* Keeps the rows of an array distinct, by finding an equal one before a row is appended. */
 #pragma once
 
 #include <glib.h>

@@ -160,26 +160,21 @@ static void sort_by_region(struct team *team)
         *ROW(team->times, team_time, starts[MIN(times[i].place.region, outside)]++) = times[i];
 }
 
-static const struct selected_thread *selected_at(const struct selection *selection, uint32_t index)
-{
-    return ROW(selection->threads, selected_thread, index);
-}
-
 /* Reads the process that has the selection's thread at `index`. */
 static int read_process(struct team *team, uint32_t index, struct error *error)
 {
     const struct selection *selection = team->selection;
-    uint32_t process = selected_at(selection, index)->process;
-    while (index > 0 && selected_at(selection, index - 1)->process == process)
+    const struct scope *all = &selection->whole;
+    uint32_t process = scope_thread(selection, all, index)->process;
+    while (index > 0 && scope_thread(selection, all, index - 1)->process == process)
         index--;
     team->process = NO_ROW;
     g_array_set_size(team->members, 0);
     g_array_set_size(team->unsorted, 0);
     team->knows_sleep = true;
     team->most_preempted_share = team->doubt_ns = 0;
-    for (; index < selection->threads->len && selected_at(selection, index)->process == process;
-         index++)
-        if (add_member(team, selected_at(selection, index)->thread, error) < 0)
+    for (; index < all->count && scope_thread(selection, all, index)->process == process; index++)
+        if (add_member(team, scope_thread(selection, all, index)->thread, error) < 0)
             return -1;
     sort_by_region(team);
     team->process = process;
