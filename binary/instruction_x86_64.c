@@ -2,6 +2,7 @@
 #include "binary/instruction.h"
 
 #include "binary/operation_x86_64.h"
+#include "binary/x86_64_heads.h"
 
 #include <string.h>
 
@@ -54,14 +55,30 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-static struct instruction instruction_of(const ZydisDecodedInstruction *decoded, uint64_t address)
+/* The opcode of a 3DNow! instruction comes last, so all of it is head. */
+static struct x86_64_head head_of(const ZydisDecodedInstruction *decoded)
+{
+    unsigned constant_bits =
+        decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW
+            ? 0
+            : decoded->raw.disp.size + decoded->raw.imm[0].size + decoded->raw.imm[1].size;
+    return (struct x86_64_head){decoded->length - constant_bits / 8, decoded->length,
+                                flow_of(decoded)};
+}
+
+/* A target is given by the one signed constant that follows the head. */
+static struct instruction instruction_of(struct x86_64_head head, const uint8_t *bytes,
+                                         uint64_t address)
 {
     struct instruction instruction = {
-        .address = address, .size = decoded->length, .flow = flow_of(decoded)};
-    if (decoded->raw.imm[0].is_relative)
-        instruction.target = address + decoded->length + decoded->raw.imm[0].value.u;
-    else if (instruction.flow == FLOW_SLOT_CALL || instruction.flow == FLOW_SLOT_JUMP)
-        instruction.target = address + decoded->length + (uint64_t)decoded->raw.disp.value;
+        .address = address, .size = head.instruction_size, .flow = head.flow};
+    if (!flow_is_direct_jump(head.flow) && head.flow != FLOW_CALL && head.flow != FLOW_SLOT_CALL &&
+        head.flow != FLOW_SLOT_JUMP)
+        return instruction;
+    uint64_t distance = bytes[instruction.size - 1] > INT8_MAX ? UINT64_MAX : 0;
+    for (unsigned at = instruction.size; at-- > head.size;)
+        distance = distance << 8 | bytes[at];
+    instruction.target = address + instruction.size + distance;
     return instruction;
 }
 
@@ -72,10 +89,15 @@ static struct instruction invalid_byte(uint64_t address)
 
 static struct instruction decode(const uint8_t *bytes, size_t size, uint64_t address)
 {
-    struct x86_64_instruction decoded;
-    if (!x86_64_decode(bytes, size, X86_64_ENCODING, &decoded))
-        return invalid_byte(address);
-    return instruction_of(&decoded.info, address);
+    struct x86_64_head head;
+    if (!x86_64_heads_find(bytes, size, &head)) {
+        struct x86_64_instruction decoded;
+        if (!x86_64_decode(bytes, size, X86_64_ENCODING, &decoded))
+            return invalid_byte(address);
+        head = head_of(&decoded.info);
+        x86_64_heads_add(bytes, head);
+    }
+    return instruction_of(head, bytes, address);
 }
 
 static struct decoded_instruction decode_fully(const uint8_t *bytes, size_t size, uint64_t address)
@@ -83,7 +105,7 @@ static struct decoded_instruction decode_fully(const uint8_t *bytes, size_t size
     struct x86_64_instruction decoded;
     if (!x86_64_decode(bytes, size, X86_64_ATTRIBUTES, &decoded))
         return (struct decoded_instruction){invalid_byte(address), OPERATION_EMPTY};
-    return (struct decoded_instruction){instruction_of(&decoded.info, address),
+    return (struct decoded_instruction){instruction_of(head_of(&decoded.info), bytes, address),
                                         x86_64_operation(&decoded, address)};
 }
 

@@ -1,5 +1,6 @@
-/* The operations of known instructions of both architectures. The bytes are from GNU as. */
+/* Decoded instructions of both architectures. The examples' bytes are from GNU as. */
 #include "binary/instruction.h"
+#include "binary/x86_64_instruction.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -101,11 +102,53 @@ static void aarch64_operations_are_right(void **state G_GNUC_UNUSED)
     check_examples(&aarch64_decoder, aarch64_examples, G_N_ELEMENTS(aarch64_examples));
 }
 
+/* The address that Zydis finds for a relative target or a slot, or 0. */
+static uint64_t zydis_target(struct x86_64_instruction *decoded)
+{
+    ZydisInstructionCategory category = decoded->info.meta.category;
+    assert_true(x86_64_decode_operands(decoded));
+    if (decoded->info.operand_count_visible == 0)
+        return 0;
+    const ZydisDecodedOperand *operand =
+        &decoded->operands[decoded->info.operand_count_visible - 1];
+    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative)
+        return ADDRESS + decoded->info.length + operand->imm.value.u;
+    bool has_slot =
+        (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_UNCOND_BR) &&
+        operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+        (operand->mem.base == ZYDIS_REGISTER_RIP || operand->mem.base == ZYDIS_REGISTER_EIP);
+    return has_slot ? ADDRESS + decoded->info.length + (uint64_t)operand->mem.disp.value : 0;
+}
+
+/* Each round keeps the first bytes of the last one, so that most heads are met again, with other
+ * constants and sometimes cut short. */
+static void x86_64_decoding_agrees_with_zydis_whatever_came_before(void **state G_GNUC_UNUSED)
+{
+    static const uint8_t leads[] = {0x0f, 0x0f, 0x66, 0x67, 0xf3, 0x48, 0xc4, 0xc5, 0x62, 0xff};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+    for (unsigned round = 0; round < 400000; round++) {
+        for (size_t i = round % 8 ? g_rand_int_range(random, 2, 8) : 0; i < sizeof bytes; i++)
+            bytes[i] = i < 3 && g_rand_boolean(random)
+                           ? leads[g_rand_int_range(random, 0, sizeof leads)]
+                           : (uint8_t)g_rand_int(random);
+        size_t size = round % 3 ? sizeof bytes : (size_t)g_rand_int_range(random, 1, 8);
+        struct instruction found = x86_64_decoder.decode(bytes, size, ADDRESS);
+        struct x86_64_instruction expected;
+        bool is_valid = x86_64_decode(bytes, size, X86_64_ATTRIBUTES, &expected);
+        assert_int_equal(found.size, is_valid ? expected.info.length : 1);
+        assert_int_equal(found.target, is_valid ? zydis_target(&expected) : 0);
+        assert_int_equal(found.flow,
+                         x86_64_decoder.decode_fully(bytes, size, ADDRESS).instruction.flow);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(x86_64_operations_are_right),
         cmocka_unit_test(aarch64_operations_are_right),
+        cmocka_unit_test(x86_64_decoding_agrees_with_zydis_whatever_came_before),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
