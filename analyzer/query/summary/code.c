@@ -35,20 +35,44 @@ static void join(struct code_group *group, const struct ranking_row *row)
     group->pct += row->coverage_pct * (1 - percent(row->system_s, row->time_s) / 100);
 }
 
-static int examine_code(const struct experiment *experiment, uint32_t function,
-                        bool *is_unoptimised, struct error *error)
+static bool is_judged(const struct experiment *experiment, const struct function_work *work,
+                      const struct ranking_row *row)
 {
+    return work_is_code(work, experiment, row->group) && !code_is_generated(row);
+}
+
+static const char *compiler_of(const struct experiment *experiment, uint32_t function)
+{
+    return experiment_text(experiment, ROW(experiment->functions, function, function)->compiler);
+}
+
+/* Judges each function by its compiler's flags, or else by the code of its first body. The bodies
+ * are taken in their own order, so that no part of the file is inflated twice. */
+static int find_unoptimised(const struct experiment *experiment, const struct function_work *work,
+                            const struct table *functions, bool *is_unoptimised,
+                            struct error *error)
+{
+    g_autofree bool *needs_code = g_new0(bool, experiment->functions->len + 1);
+    for (unsigned i = 0; i < functions->rows->len; i++) {
+        const struct ranking_row *row = table_row(functions, i);
+        if (!is_judged(experiment, work, row))
+            continue;
+        enum optimisation by_flags = optimisation_by_flags(compiler_of(experiment, row->group));
+        is_unoptimised[row->group] = by_flags == OPTIMISATION_OFF;
+        needs_code[row->group] =
+            by_flags == OPTIMISATION_UNKNOWN && row->coverage_pct >= LEAST_DECODED_PCT;
+    }
     for (unsigned i = 0; i < experiment->bodies->len; i++) {
         const struct body *body = ROW(experiment->bodies, body, i);
-        if (body->function != function || body->code_size == 0)
+        if (!needs_code[body->function] || body->code_size == 0)
             continue;
+        needs_code[body->function] = false;
         const uint8_t *bytes = experiment_code(experiment, body, error);
         if (!bytes)
             return -1;
         struct function_code *code = function_code_decode(bytes, body->code_size);
-        *is_unoptimised = code && looks_unoptimised(code);
+        is_unoptimised[body->function] = code && looks_unoptimised(code);
         function_code_destroy(code);
-        break;
     }
     return 0;
 }
@@ -66,35 +90,29 @@ static void weigh_compiler(struct code_figures *figures, GHashTable *shares, con
     }
 }
 
-static int weigh_functions(struct code_figures *figures, const struct experiment *experiment,
-                           const struct function_work *work, const struct table *functions,
-                           bool *is_unoptimised, struct error *error)
+static void weigh_functions(struct code_figures *figures, const struct experiment *experiment,
+                            const struct function_work *work, const struct table *functions,
+                            const bool *is_unoptimised)
 {
     g_autoptr(GHashTable) compilers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (unsigned i = 0; i < functions->rows->len; i++) {
         const struct ranking_row *row = table_row(functions, i);
         const struct function *function = ROW(experiment->functions, function, row->group);
-        if (!work_is_code(work, experiment, row->group) || code_is_generated(row))
+        if (!is_judged(experiment, work, row))
             continue;
         if (function->category == CATEGORY_STRING &&
             patterns_match("*memcpy* *memmove* *mempcpy*", row->name))
             join(&figures->copies, row);
-        const char *compiler = experiment_text(experiment, function->compiler);
+        const char *compiler = compiler_of(experiment, row->group);
         if (*compiler &&
             (function->category == CATEGORY_BINARY || function->category == CATEGORY_OTHERS))
             weigh_compiler(figures, compilers, compiler, row->coverage_pct);
-        enum optimisation by_flags = optimisation_by_flags(compiler);
-        is_unoptimised[row->group] = by_flags == OPTIMISATION_OFF;
-        if (by_flags == OPTIMISATION_UNKNOWN && row->coverage_pct >= LEAST_DECODED_PCT &&
-            examine_code(experiment, row->group, &is_unoptimised[row->group], error) < 0)
-            return -1;
         if (!is_unoptimised[row->group])
             continue;
         figures->is_unoptimised_by_flags |=
-            figures->unoptimised.count == 0 && by_flags == OPTIMISATION_OFF;
+            figures->unoptimised.count == 0 && optimisation_by_flags(compiler) == OPTIMISATION_OFF;
         join(&figures->unoptimised, row);
     }
-    return 0;
 }
 
 /* Compilers often prefer 256 bits to 512 for good reasons, but a numerical library does not. */
@@ -140,8 +158,9 @@ int code_figures_compute(struct code_figures *figures, const struct experiment *
 {
     *figures = (struct code_figures){0};
     g_autofree bool *is_unoptimised = g_new0(bool, experiment->functions->len + 1);
-    if (weigh_functions(figures, experiment, work, functions, is_unoptimised, error) < 0)
+    if (find_unoptimised(experiment, work, functions, is_unoptimised, error) < 0)
         return -1;
+    weigh_functions(figures, experiment, work, functions, is_unoptimised);
     for (unsigned i = 0; i < loops->rows->len; i++) {
         const struct ranking_row *row = table_row(loops, i);
         const struct loop *loop = ROW(experiment->loops, loop, row->group);
