@@ -117,6 +117,5 @@ int chunk_packer_pack(struct chunk_packer *packer, enum experiment_table table, 
     packer->table = table;
     packer->chunk_rows = chunk_rows;
     packer->next_row = 0;
-    return pipeline_run(&stages, packer, packer->is_huge && packer->row_counts[table] > chunk_rows,
-                        error);
+    return pipeline_run(&stages, packer, packer->row_counts[table] > chunk_rows, error);
 }
