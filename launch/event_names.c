@@ -1,6 +1,7 @@
 #include "launch/event_names.h"
 
-#include <dlfcn.h>
+#include "common/loaded_library.h"
+
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -62,24 +63,22 @@ static void *load_libpfm(void)
     return dlopen("libpfm.so.4", RTLD_LAZY);
 }
 
-#define FROM_LIBRARY(function) ((__typeof__(&(function)))dlsym(library, #function))
-
 static int ask_libpfm(const char *name, struct perf_event_attr *attributes, struct error *error)
 {
     void *library = load_libpfm();
     if (!library)
         return error_set(error, "the event \"%s\" needs libpfm4: %s", name, dlerror());
     pfm_perf_encode_arg_t request = {.attr = attributes, .size = sizeof request};
-    int result = FROM_LIBRARY(pfm_initialize)();
+    int result = FROM_LIBRARY(library, pfm_initialize)();
     if (result == PFM_SUCCESS)
-        result =
-            FROM_LIBRARY(pfm_get_os_event_encoding)(name, PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+        result = FROM_LIBRARY(library, pfm_get_os_event_encoding)(name, PFM_PLM3, PFM_OS_PERF_EVENT,
+                                                                  &request);
     if (result == PFM_SUCCESS)
         return 0;
     return error_set(error,
                      "unknown event \"%s\" (%s): give a name such as cycles, instructions, "
                      "cache-misses or page-faults, or libpfm4's name for an event of this CPU",
-                     name, FROM_LIBRARY(pfm_strerror)(result));
+                     name, FROM_LIBRARY(library, pfm_strerror)(result));
 }
 
 static bool is_flops_name(const char *name)
@@ -177,11 +176,11 @@ static bool is_of_absent_cpu(void *library, const char *name)
     for (int number = PFM_PMU_NONE; number < PFM_PMU_MAX; number++) {
         pfm_pmu_info_t pmu = {.size = sizeof pmu};
         char prefixed[512];
-        if (FROM_LIBRARY(pfm_get_pmu_info)((pfm_pmu_t)number, &pmu) != PFM_SUCCESS ||
+        if (FROM_LIBRARY(library, pfm_get_pmu_info)((pfm_pmu_t)number, &pmu) != PFM_SUCCESS ||
             pmu.is_present)
             continue;
         snprintf(prefixed, sizeof prefixed, "%s::%s", pmu.name, event);
-        if (FROM_LIBRARY(pfm_find_event)(prefixed) >= 0)
+        if (FROM_LIBRARY(library, pfm_find_event)(prefixed) >= 0)
             return true;
     }
     return false;

@@ -16,8 +16,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) $(LIBRARY_LDFLAGS) $(call run_path_flags,$(RUN
 
 SHARED_LIBS = -lglib-2.0 -lelf -lZydis -lxxhash -lzstd $(LDLIBS) -lm -ldl -pthread
 COLLECTOR_LIBS = -lunwind-generic -lunwind -lhwloc -ldw $(SHARED_LIBS)
-ANALYZER_LIBS = $(HDF5_LIBS) -ldeflate -llzma -ldw -lcapstone -liberty -ljansson \
-	$(SHARED_LIBS)
+ANALYZER_LIBS = $(HDF5_LIBS) -ldeflate -llzma -ldw -liberty -ljansson $(SHARED_LIBS)
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

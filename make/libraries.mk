@@ -17,7 +17,7 @@ LIBRARY_LDFLAGS := $(call unique,$(filter -L%,$(PC_FLAGS)))
 link_flags = $(eval $(1) := $$(shell tools/link-flags $(2) $$(CC) $$(LDFLAGS) $$(LIBRARY_LDFLAGS) \
 	-Wl,--no-as-needed $(3)))$($(1))
 HDF5_LIBS = $(call link_flags,HDF5_LIBS,hdf5)
-RUN_PATH = $(call link_flags,RUN_PATH,run-path,$(ANALYZER_LIBS) $(COLLECTOR_LIBS) -lpfm)
+RUN_PATH = $(call link_flags,RUN_PATH,run-path,$(ANALYZER_LIBS) $(COLLECTOR_LIBS) -lcapstone -lpfm)
 PLUGIN_RUN_PATH = $(call link_flags,PLUGIN_RUN_PATH,run-path,-lpfm)
 
 # DT_RPATH, unlike DT_RUNPATH, also serves the libraries' own libraries, and comes before the

@@ -124,7 +124,9 @@ static void assert_texts(struct function_code *code, const char *const *texts, u
 {
     struct listing listing;
     listing_init(&listing, code);
-    struct assembly_writer *writer = assembly_writer_create(&listing);
+    struct error error;
+    struct assembly_writer *writer = assembly_writer_create(&listing, &error);
+    assert_non_null(writer);
     assert_int_equal(listing.count, count);
     for (uint32_t i = 0; i < count; i++)
         assert_string_equal(assembly_text(writer, i), texts[i]);

@@ -4,6 +4,7 @@
 #include "analyzer/query/annotate/sve_text.h"
 #include "binary/aarch64_word.h"
 #include "binary/x86_64_instruction.h"
+#include "common/loaded_library.h"
 
 #include <capstone/capstone.h>
 
@@ -11,20 +12,33 @@ struct assembly_writer {
     const struct listing *listing;
     GString *text;
     ZydisFormatter formatter;
-    csh capstone; /* 0 unless it is open */
+    void *library; /* Capstone */
+    csh capstone;  /* 0 unless it is open */
+    __typeof__(&cs_disasm) disassemble;
+    __typeof__(&cs_free) release;
 };
 
-struct assembly_writer *assembly_writer_create(const struct listing *listing)
+/* Capstone is loaded on demand: relocating its tables would add over a millisecond and a megabyte
+ * to every report and every merge. */
+struct assembly_writer *assembly_writer_create(const struct listing *listing, struct error *error)
 {
+    void *library = dlopen("libcapstone.so." G_STRINGIFY(CS_API_MAJOR), RTLD_LAZY);
+    if (!library) {
+        error_set(error, "showing instructions needs Capstone: %s", dlerror());
+        return NULL;
+    }
     struct assembly_writer *writer = g_new0(struct assembly_writer, 1);
     writer->listing = listing;
     writer->text = g_string_new("");
+    writer->library = library;
+    writer->disassemble = FROM_LIBRARY(library, cs_disasm);
+    writer->release = FROM_LIBRARY(library, cs_free);
     if (listing->code->arch == ARCH_AARCH64) {
-        cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &writer->capstone);
+        FROM_LIBRARY(library, cs_open)(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &writer->capstone);
         return writer;
     }
-    cs_open(CS_ARCH_X86, CS_MODE_64, &writer->capstone);
-    cs_option(writer->capstone, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+    FROM_LIBRARY(library, cs_open)(CS_ARCH_X86, CS_MODE_64, &writer->capstone);
+    FROM_LIBRARY(library, cs_option)(writer->capstone, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
     ZydisFormatter *formatter = &writer->formatter;
     ZydisFormatterInit(formatter, ZYDIS_FORMATTER_STYLE_ATT);
     ZydisFormatterSetProperty(formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, false);
@@ -38,7 +52,7 @@ struct assembly_writer *assembly_writer_create(const struct listing *listing)
 void assembly_writer_destroy(struct assembly_writer *writer)
 {
     if (writer->capstone)
-        cs_close(&writer->capstone);
+        FROM_LIBRARY(writer->library, cs_close)(&writer->capstone);
     g_string_free(writer->text, true);
     g_free(writer);
 }
@@ -47,12 +61,13 @@ static bool write_with_capstone(struct assembly_writer *writer,
                                 const struct instruction *instruction, const uint8_t *bytes)
 {
     cs_insn *decoded = NULL;
-    if (!cs_disasm(writer->capstone, bytes, instruction->size, instruction->address, 1, &decoded))
+    if (!writer->disassemble(writer->capstone, bytes, instruction->size, instruction->address, 1,
+                             &decoded))
         return false;
     bool is_whole = decoded->size == instruction->size;
     g_string_printf(writer->text, "%s%s%s", decoded->mnemonic, *decoded->op_str ? " " : "",
                     decoded->op_str);
-    cs_free(decoded, 1);
+    writer->release(decoded, 1);
     return is_whole;
 }
 

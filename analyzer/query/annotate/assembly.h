@@ -2,11 +2,12 @@
 #pragma once
 
 #include "binary/listing.h"
+#include "common/error.h"
 
 struct assembly_writer;
 
-/* `listing` must outlive the writer. */
-struct assembly_writer *assembly_writer_create(const struct listing *listing);
+/* `listing` must outlive the writer. Fails if Capstone is not installed. */
+struct assembly_writer *assembly_writer_create(const struct listing *listing, struct error *error);
 void assembly_writer_destroy(struct assembly_writer *writer);
 
 /* Valid until the next call. */

@@ -130,12 +130,14 @@ static const char *format_source(const struct annotation_target *target, const s
     return table_format(target->annotation->instructions, "%s:%u", name, line->line);
 }
 
-static void add_rows(const struct lister *lister, GArray *code_lines)
+static int add_rows(const struct lister *lister, GArray *code_lines, struct error *error)
 {
     const struct annotation_target *target = lister->target;
     const struct listing *listing = &lister->loops.listing;
     struct table *table = target->annotation->instructions;
-    struct assembly_writer *writer = assembly_writer_create(listing);
+    struct assembly_writer *writer = assembly_writer_create(listing, error);
+    if (!writer)
+        return -1;
     uint32_t expected = NO_INSTRUCTION;
     for (uint32_t i = 0; i < listing->count; i++) {
         const struct instruction_note *note = &lister->instruction_notes[i];
@@ -164,6 +166,7 @@ static void add_rows(const struct lister *lister, GArray *code_lines)
         expected = listing_next(listing, i);
     }
     assembly_writer_destroy(writer);
+    return 0;
 }
 
 int annotate_instructions(const struct annotation_target *target, uint32_t body, GArray *code_lines,
@@ -189,10 +192,10 @@ int annotate_instructions(const struct annotation_target *target, uint32_t body,
     note_marks(&lister, body);
     for (guint i = 0; i < target->timed->len; i++)
         note_time(&lister, ROW(target->timed, timed_location, i));
-    add_rows(&lister, code_lines);
+    int result = add_rows(&lister, code_lines, error);
     g_free(lister.instruction_notes);
     g_free(lister.loop_notes);
     function_loops_deinit(&lister.loops);
     function_code_destroy(code);
-    return 0;
+    return result;
 }

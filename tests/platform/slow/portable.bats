@@ -54,6 +54,13 @@ bare() {
     assert_lines "$output" '^ok +page faults' 2
 }
 
+@test "it shows instructions where the system's Capstone cannot be loaded" {
+    needs_root
+    run -124 bare lprof-h5 record xp=run.h5 -- timeout 0.3 sh -c 'while :; do :; done'
+    bare lprof-h5 html run.h5 -o page.html
+    grep -Eq '(mov|ldr)[a-z]* ' page.html
+}
+
 @test "it passes the self-test in a root that holds only glibc 2.28" {
     needs_root
     local root=$BATS_TEST_TMPDIR/root
