@@ -2,13 +2,20 @@
 
 #include "common/clock.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 
+/* A file is known by its device and inode. What has no inode, as the vDSO, is known by its path and
+ * by whether it lies beyond a 32-bit process's addresses. */
+struct file_key {
+    uint64_t device, inode;
+    GQuark path;
+    gboolean is_high;
+};
+
 struct module_request {
     struct job job; /* first, so that the job is the request */
-    char *key;
+    struct file_key key;
     pid_t pid, container;
     struct mapped_file mapped;
     struct module *known; /* the module that last had this key, or NULL */
@@ -28,11 +35,29 @@ struct modules {
     struct module_table *table;
     pid_t container; /* the oldest live process that was seen to have its own root, or 0 */
     GHashTable *all;
-    GHashTable *by_key; /* the newest module of a device and inode, or of the vDSO */
+    GHashTable *by_key; /* the newest module of each struct file_key */
     GHashTable *by_row;
     GHashTable *requests; /* by key: those that have no final result yet */
     GPtrArray *unstarted, *late;
 };
+
+static struct file_key key_of(const struct mapped_file *mapped)
+{
+    return mapped->inode ? (struct file_key){.device = mapped->device, .inode = mapped->inode}
+                         : (struct file_key){.path = g_quark_from_string(mapped->path),
+                                             .is_high = mapped->start > UINT32_MAX};
+}
+
+static guint hash_key(gconstpointer pointer)
+{
+    const struct file_key *key = pointer;
+    return (guint)key->inode + key->path;
+}
+
+static gboolean keys_equal(gconstpointer first, gconstpointer second)
+{
+    return memcmp(first, second, sizeof(struct file_key)) == 0;
+}
 
 struct modules *modules_create(struct spool_task *spool, struct unwinder *unwinder,
                                struct workers *workers)
@@ -44,9 +69,9 @@ struct modules *modules_create(struct spool_task *spool, struct unwinder *unwind
         .workers = workers,
         .table = module_table_create(spool),
         .all = g_hash_table_new(NULL, NULL),
-        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_key = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL),
         .by_row = g_hash_table_new(NULL, NULL),
-        .requests = g_hash_table_new(g_str_hash, g_str_equal),
+        .requests = g_hash_table_new(hash_key, keys_equal),
         .unstarted = g_ptr_array_new(),
         .late = g_ptr_array_new(),
     };
@@ -88,18 +113,16 @@ struct module_request *modules_request(struct modules *modules, pid_t pid,
 {
     if (is_anonymous(mapped->path))
         return NULL;
-    g_autofree char *key =
-        mapped->inode ? g_strdup_printf("%" PRIx64 ":%" PRIx64, mapped->device, mapped->inode)
-                      : g_strdup_printf("%s%d", mapped->path, mapped->start > UINT32_MAX);
-    struct module *known = g_hash_table_lookup(modules->by_key, key);
+    struct file_key key = key_of(mapped);
+    struct module *known = g_hash_table_lookup(modules->by_key, &key);
     if (known && known->file.is_generated && known->generation == mapped->generation &&
         g_str_has_prefix(mapped->path, known->path))
         return NULL;
-    struct module_request *request = g_hash_table_lookup(modules->requests, key);
+    struct module_request *request = g_hash_table_lookup(modules->requests, &key);
     if (!request) {
         request = g_new(struct module_request, 1);
         *request = (struct module_request){.job.run = open_file,
-                                           .key = g_strdup(key),
+                                           .key = key,
                                            .pid = pid,
                                            .mapped = *mapped,
                                            .container = modules->container,
@@ -107,7 +130,7 @@ struct module_request *modules_request(struct modules *modules, pid_t pid,
         request->mapped.path = g_strdup(mapped->path);
         if (request->known)
             request->known->requests++;
-        g_hash_table_insert(modules->requests, request->key, request);
+        g_hash_table_insert(modules->requests, &request->key, request);
         g_ptr_array_add(modules->unstarted, request);
     }
     request->users++;
@@ -116,8 +139,8 @@ struct module_request *modules_request(struct modules *modules, pid_t pid,
 
 void modules_start_requests(struct modules *modules)
 {
-    for (guint i = 0; i < modules->unstarted->len; i++)
-        workers_submit(modules->workers, modules->unstarted->pdata[i]);
+    workers_submit_all(modules->workers, (struct job *const *)modules->unstarted->pdata,
+                       modules->unstarted->len);
     g_ptr_array_set_size(modules->unstarted, 0);
 }
 
@@ -144,7 +167,7 @@ static struct module *add_module(struct modules *modules, const struct module_re
     if (!file.is_generated)
         add_row(modules, module);
     g_hash_table_add(modules->all, module);
-    g_hash_table_insert(modules->by_key, g_strdup(request->key), module);
+    g_hash_table_insert(modules->by_key, g_memdup2(&request->key, sizeof request->key), module);
     return module;
 }
 
@@ -157,7 +180,7 @@ static void set_result(struct modules *modules, struct module_request *request)
         request->result = known && (request->is_known_intact || is_still_unreadable)
                               ? known
                               : add_module(modules, request, request->opened);
-        g_hash_table_remove(modules->requests, request->key);
+        g_hash_table_remove(modules->requests, &request->key);
     } else {
         request->result = add_module(modules, request, (struct module_file){0});
         request->users++;
@@ -176,7 +199,6 @@ static struct module *release_request(struct module_request *request)
     if (request->known)
         request->known->requests--;
     g_free((char *)request->mapped.path);
-    g_free(request->key);
     g_free(request);
     return module;
 }
@@ -200,8 +222,8 @@ static struct module *settle_late(struct modules *modules, struct module_request
         add_row(modules, module);
     }
     module->is_kept = true;
-    g_hash_table_insert(modules->by_key, g_strdup(request->key), module);
-    g_hash_table_remove(modules->requests, request->key);
+    g_hash_table_insert(modules->by_key, g_memdup2(&request->key, sizeof request->key), module);
+    g_hash_table_remove(modules->requests, &request->key);
     release_request(request);
     return module;
 }

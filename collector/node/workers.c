@@ -14,6 +14,7 @@ struct workers {
     GMutex lock;
     GCond has_work, has_finished;
     GQueue waiting;
+    const struct job *awaited; /* by workers_wait, or NULL */
     unsigned threads, busy_threads;
     uint64_t progress_ns; /* when a job last started, or the queue last stopped being empty */
 };
@@ -33,11 +34,12 @@ static void run_next(struct workers *workers)
     job->run(job);
     g_mutex_lock(&workers->lock);
     workers->busy_threads--;
+    if (job == workers->awaited)
+        g_cond_signal(&workers->has_finished);
     if (job->destroy)
         job->destroy(job);
     else
         g_atomic_int_set(&job->is_done, TRUE);
-    g_cond_broadcast(&workers->has_finished);
 }
 
 /* A thread ends when there is no work and another thread is idle too. They would otherwise take the
@@ -70,18 +72,27 @@ static bool add_thread(struct workers *workers)
     return true;
 }
 
-void workers_submit(struct workers *workers, struct job *job)
+void workers_submit_all(struct workers *workers, struct job *const *jobs, unsigned count)
 {
-    job->is_done = FALSE;
-    job->destroy = NULL;
+    if (count == 0)
+        return;
     g_mutex_lock(&workers->lock);
     if (g_queue_is_empty(&workers->waiting))
         workers->progress_ns = clock_ns(CLOCK_MONOTONIC);
-    g_queue_push_tail(&workers->waiting, job);
-    if (workers->threads == 0 && !add_thread(workers))
-        run_next(workers);
+    for (unsigned i = 0; i < count; i++) {
+        jobs[i]->is_done = FALSE;
+        jobs[i]->destroy = NULL;
+        g_queue_push_tail(&workers->waiting, jobs[i]);
+        if (workers->threads == 0 && !add_thread(workers))
+            run_next(workers);
+    }
     g_mutex_unlock(&workers->lock);
     g_cond_signal(&workers->has_work);
+}
+
+void workers_submit(struct workers *workers, struct job *job)
+{
+    workers_submit_all(workers, &job, 1);
 }
 
 void workers_abandon(struct workers *workers, struct job *job, void (*destroy)(struct job *job))
@@ -117,9 +128,11 @@ bool workers_wait(struct workers *workers, const struct job *job, uint64_t timeo
     while (!job_is_done(job) && clock_ns(CLOCK_MONOTONIC) - start_ns < timeout_ns) {
         workers_grow(workers);
         g_mutex_lock(&workers->lock);
+        workers->awaited = job;
         if (!job_is_done(job))
             g_cond_wait_until(&workers->has_finished, &workers->lock,
                               g_get_monotonic_time() + (gint64)(SLOW_JOB_NS / 1000));
+        workers->awaited = NULL;
         g_mutex_unlock(&workers->lock);
     }
     return job_is_done(job);

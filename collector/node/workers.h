@@ -19,6 +19,9 @@ struct workers *workers_create(void);
 
 void workers_submit(struct workers *workers, struct job *job);
 
+/* The same for several, at the cost of one wake-up. */
+void workers_submit_all(struct workers *workers, struct job *const *jobs, unsigned count);
+
 /* Gives up a job whose result is no longer wanted. `destroy` frees it once it is done. */
 void workers_abandon(struct workers *workers, struct job *job, void (*destroy)(struct job *job));
 

@@ -68,9 +68,10 @@ void backlog_add(struct backlog *backlog, struct backlog_step step)
 
 static void run_steps(struct backlog *backlog, uint64_t max_wait_ns)
 {
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     for (struct waiting_step *oldest; (oldest = g_queue_peek_head(&backlog->steps));) {
-        bool is_overdue =
-            backlog->bytes > backlog->max_bytes || backlog_wait_ns(backlog) >= max_wait_ns;
+        bool is_overdue = backlog->bytes > backlog->max_bytes ||
+                          now_ns - MIN(oldest->added_ns, now_ns) >= max_wait_ns;
         if (!oldest->step.run(&oldest->step, is_overdue))
             return;
         drop_oldest(backlog);
