@@ -23,12 +23,17 @@ struct pipeline {
     struct pipeline_slot slots[PIPELINE_SLOTS];
 };
 
-static void work_on_slot(void *slot_pointer, void *pipeline_pointer)
+static void work_on_slot(struct pipeline *pipeline, struct pipeline_slot *slot)
+{
+    slot->result =
+        pipeline->stages->work(pipeline->data, (unsigned)(slot - pipeline->slots), &slot->error);
+}
+
+static void work_in_pool(void *slot_pointer, void *pipeline_pointer)
 {
     struct pipeline *pipeline = pipeline_pointer;
     struct pipeline_slot *slot = slot_pointer;
-    slot->result =
-        pipeline->stages->work(pipeline->data, (unsigned)(slot - pipeline->slots), &slot->error);
+    work_on_slot(pipeline, slot);
     g_mutex_lock(&pipeline->mutex);
     slot->is_busy = false;
     g_cond_signal(&pipeline->slot_done);
@@ -55,7 +60,7 @@ static unsigned start_threads(struct pipeline *pipeline)
 {
     unsigned threads = MIN(usable_processors(), PIPELINE_SLOTS / SLOTS_PER_THREAD);
     if (threads > 1)
-        pipeline->pool = thread_pool_create(work_on_slot, pipeline, threads);
+        pipeline->pool = thread_pool_create(work_in_pool, pipeline, threads);
     return pipeline->pool ? MAX(SLOTS_PER_THREAD * threads, 1) : 1;
 }
 
@@ -63,11 +68,11 @@ static bool start_piece(struct pipeline *pipeline, unsigned index)
 {
     if (!pipeline->stages->start(pipeline->data, index))
         return false;
-    pipeline->slots[index].is_busy = true;
+    pipeline->slots[index].is_busy = pipeline->pool != NULL;
     if (pipeline->pool)
         g_thread_pool_push(pipeline->pool, &pipeline->slots[index], NULL);
     else
-        work_on_slot(&pipeline->slots[index], pipeline);
+        work_on_slot(pipeline, &pipeline->slots[index]);
     return true;
 }
 

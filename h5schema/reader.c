@@ -140,10 +140,11 @@ static int read_whole_table(struct open_file *file, enum experiment_table table,
                     ? (void *)&experiment->run
                     : experiment_make_rows(experiment, table, stored->row_count),
         .row_size = schema[table].row_size,
+        .pieces[0].buffers = ((struct file_reader *)experiment->source)->buffers,
     };
     bool is_large = stored->row_count > PIECE_CHUNKS * stored->chunk_rows;
     int result = pipeline_run(&stages, &reading, is_large && !stored->has_unknown_names, error);
-    for (unsigned slot = 0; slot < PIPELINE_SLOTS; slot++)
+    for (unsigned slot = 1; slot < PIPELINE_SLOTS; slot++)
         chunk_buffers_destroy(reading.pieces[slot].buffers);
     return result;
 }
@@ -180,11 +181,20 @@ static struct row_source *share_reader(struct row_source *source)
     return create_reader(((struct file_reader *)source)->file, false);
 }
 
+/* The other stored results are of no use without the totals, and opening a table takes a while. */
+static bool is_useless(const struct open_file *file, enum experiment_table table)
+{
+    return table > EXPERIMENT_TOTALS && (schema[table].flags & TABLE_IS_STORED_RESULT) &&
+           file->row_counts[EXPERIMENT_TOTALS] == 0;
+}
+
 static int read_tables(struct open_file *file, uint64_t version, struct experiment *experiment,
                        struct error *error)
 {
     for (enum experiment_table table = 0; table < EXPERIMENT_TABLE_COUNT; table++) {
         struct stored_table *stored = &file->tables[table];
+        if (is_useless(file, table))
+            continue;
         if (stored_table_open(stored, file->id, version, &schema[table], error) < 0)
             return -1;
         file->row_counts[table] = stored->row_count;
