@@ -8,6 +8,9 @@
 /* What a number without a name becomes: no check accepts it. */
 #define INVALID_VALUE UINT32_MAX
 
+/* Read as an integer, a finite double without a minus sign lies below this. */
+#define INFINITY_BITS UINT64_C(0x7ff0000000000000)
+
 static uint64_t integer_at(const char *row, const struct schema_column *column)
 {
     const void *cell = row + column->offset;
@@ -47,18 +50,30 @@ static bool obeys_rule(const struct schema_column *column, const char *row, uint
     }
 }
 
-/* A quick loop for the indexes and enumerations of the large tables. Returns how many rows from the
- * first on obey the rule, or 0 for any other kind of column. */
-static uint64_t count_rows_below(const struct schema_column *column, const char *rows,
+static inline uint64_t count_rows_below(const char *cells, size_t size, size_t row_size,
+                                        uint64_t count, uint64_t bound)
+{
+#pragma GCC unroll 8
+    for (uint64_t row = 0; row < count; row++) {
+        uint64_t value = 0;
+        memcpy(&value, cells + row * row_size, size);
+        if (value >= bound)
+            return row;
+    }
+    return count;
+}
+
+/* A quick loop for the commonest columns of the large tables. Returns a number of rows from the
+ * first on that obey the rule. */
+static uint64_t count_plain_rows(const struct schema_column *column, const char *rows,
                                  size_t row_size, uint64_t count, uint64_t bound)
 {
-    if (column->size != sizeof(uint32_t) || (column->rule != RULE_ROW && column->rule != RULE_ENUM))
-        return 0;
-#pragma GCC unroll 8
-    for (uint64_t row = 0; row < count; row++)
-        if (*(const uint32_t *)(rows + row * row_size + column->offset) >= bound)
-            return row;
-    return count;
+    const char *cells = rows + column->offset;
+    if (column->rule == RULE_REAL)
+        return count_rows_below(cells, sizeof(double), row_size, count, INFINITY_BITS);
+    if (column->size == sizeof(uint32_t) && (column->rule == RULE_ROW || column->rule == RULE_ENUM))
+        return count_rows_below(cells, sizeof(uint32_t), row_size, count, bound);
+    return 0;
 }
 
 static bool refers_to_rows(const struct schema_column *column)
@@ -79,7 +94,7 @@ int schema_check_rows(const struct schema_table *tables, unsigned table, const c
         if (column->rule == RULE_ANY)
             continue;
         uint64_t bound = upper_bound(column, row_counts);
-        uint64_t row = count_rows_below(column, rows, layout->row_size, count, bound);
+        uint64_t row = count_plain_rows(column, rows, layout->row_size, count, bound);
         while (row < count && obeys_rule(column, rows + row * layout->row_size, first + row, bound))
             row++;
         if (row == count)
