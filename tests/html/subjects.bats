@@ -20,6 +20,17 @@ setup() {
     assert_contains "$(seen 2)" '"squares"'
 }
 
+@test "a note on a process's regions is not repeated for the processes after it" {
+    build gcc amdahl -fopenmp
+    build gcc branches
+    OMP_NUM_THREADS=2 lprof-h5 record xp=run.h5 -- \
+        taskset -c "$(grep -oP 'Cpus_allowed_list:\s*\K\d+' /proc/self/status)" \
+        sh -c './amdahl && ./branches && true'
+    lprof-h5 html run.h5
+    assert_equal "$(page_data report.html '.texts as $texts | [.runs[0].levels.process.scopes[] |
+        .tables.region.caveat | values | $texts[.] | contains("waited for a CPU")]')" '[true]'
+}
+
 @test "memory and I/O lie under the timeline, and a loop under its roof" {
     build gcc hoard
     lprof-h5 record xp=run.h5 sampling-rate=highest -- ./hoard

@@ -61,6 +61,8 @@ json_t *tables_describe(const struct page_run *run, const struct view views[TABL
         const struct view *view = &views[kind];
         if (!view->table)
             continue;
+        if (view->forget_caveat)
+            view->forget_caveat(view->query);
         if (view->compute(view->query, scope, error) < 0)
             return NULL;
         json_object_set_new(tables, table_kinds[kind].key,

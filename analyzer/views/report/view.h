@@ -17,8 +17,10 @@ struct view {
     row_depth *depth_of;                /* for a tree */
     const char *(*caveat)(void *query); /* what to know of the rows computed so far, or NULL */
 
-    /* Where the caveat depends on the scopes, this adds that of another view of the same kind. */
+    /* Where the caveat depends on the scopes, the first adds that of another view of the same kind.
+     * The second starts anew, and is needed in a table of the page. */
     void (*join_caveat)(void *query, const void *other_query);
+    void (*forget_caveat)(void *query);
 
     /* The command sets these. */
     struct table_order order;

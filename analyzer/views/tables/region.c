@@ -59,6 +59,12 @@ static void join_caveat(void *data, const void *other_data)
     query->lacks_sleep |= other->lacks_sleep;
 }
 
+static void forget_caveat(void *data)
+{
+    struct region_query *query = data;
+    *query = (struct region_query){.regions = query->regions, .caveat = query->caveat};
+}
+
 static void destroy(void *data)
 {
     struct region_query *query = data;
@@ -83,5 +89,6 @@ struct view region_view(const struct selection *selection, enum level level G_GN
         .print_text = view_print_rows,
         .caveat = caveat,
         .join_caveat = join_caveat,
+        .forget_caveat = forget_caveat,
     };
 }

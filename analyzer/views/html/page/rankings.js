@@ -230,12 +230,14 @@ function rankingView(page, kind) {
     const route = new URLSearchParams(page.route);
     if (!route.has("sort") && isRanking(kind)) route.set("sort", "coverage_pct");
     const table = new SortableTable(columns, rows, route);
-    const caveat = tables.flatMap(one => one.caveat === null ? [] : one.caveat).pop();
+    // Of several scopes' caveats, the longest says most.
+    const caveat = tables.flatMap(one => one.caveat === null ? [] : page.report.texts[one.caveat])
+        .sort((first, second) => first.length - second.length).pop();
     const { title, if_none: ifNone } = page.run.tables[kind];
     return [element("section", { class: "card" },
         element("div", { class: "toolbar" }, element("h2", {}, title), table.searchBox("Search")),
         basis,
-        caveat !== undefined && note(...prose(page.report.texts[caveat])),
+        caveat !== undefined && note(...prose(caveat)),
         rows.length ? table.root : note(ifNone),
         selectionNote(page, isAll ? level.scopes.length : scopes.length, level.total, levelName))];
 }
