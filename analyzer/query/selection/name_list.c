@@ -37,10 +37,14 @@ static bool matches_host_list(const char *item, const char *name)
     return *name == '\0' || *name == '.' || *name == '(';
 }
 
-static bool matches_whole(const char *item, const char *name)
+static bool matches_pattern(const char *item, const char *name)
 {
-    return matches_host_list(item, name) ||
-           (strpbrk(item, "*?") && fnmatch(item, name, FNM_CASEFOLD) == 0);
+    return matches_host_list(item, name) || fnmatch(item, name, FNM_CASEFOLD) == 0;
+}
+
+static matcher *whole_matcher(const char *item)
+{
+    return strpbrk(item, "*?") ? matches_pattern : matches_host_list;
 }
 
 /* Matches any part of the name, unless the match ends inside a number: "n1" must not match "n10".
@@ -93,12 +97,12 @@ int name_list_hide_others(const char *list, const char *const *names, size_t cou
     if (!list[strspn(list, ", ")])
         return error_set(error, "the list of %ss is empty", noun);
     /* A name may itself hold spaces or commas. */
-    if (reveal(matches_whole, list, names, count, hidden))
+    if (reveal(whole_matcher(list), list, names, count, hidden))
         return 0;
     for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
         g_autofree char *item = g_strndup(list, item_length(list));
         list += strlen(item);
-        if (!reveal(matches_whole, item, names, count, hidden) &&
+        if (!reveal(whole_matcher(item), item, names, count, hidden) &&
             !reveal(matches_part, item, names, count, hidden))
             return explain_no_match(item, names, count, noun, error);
     }
