@@ -89,7 +89,8 @@ def measure(settings: Settings, name: str, size_mb: Optional[float] = None,
     for _ in range(settings.repeats):
         measure_lprof(settings, command, ours)
         measure_perf(settings, command, perf)
-    print_row(f"{name}: recorder's CPU per sample, µs", ours["cpu"], perf["cpu"], 0.2)
+    print_row(f"{name}: recorder's CPU per sample, µs", ours["cpu"], perf["cpu"],
+              0.1 if settings.seconds >= 60 else 0.2)
     print_row(f"{name}: job's end to first table, s", ours["first table"], perf["first table"],
               0.25)
     print_row(f"{name}: slowest of the eight reports, ms", ours["report"], perf["report"], 0.1)

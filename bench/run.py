@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import os
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -39,6 +40,7 @@ def main() -> None:
     settings = Settings(arguments.build.resolve(), arguments.seconds, arguments.repeats)
     print_heading()
     for part in arguments.parts or PARTS:
+        os.sync()  # so that no part waits for the disk to take the gigabytes of the one before
         with tempfile.TemporaryDirectory(prefix="lprof-bench-") as folder, contextlib.chdir(folder):
             PARTS[part](settings)
 

@@ -51,21 +51,24 @@ def time_subcommands(settings: Settings, experiment: str, size: str, runs: int) 
 
 
 def time_unstored_reports(settings: Settings, experiment: str, ranks: int) -> None:
-    """No stored sums answer these, so each is timed beside reading the counts that it needs."""
-    reader = settings.build / "bench/read_counts"
+    """No stored sums answer these, so each is timed beside reading the rows that it needs."""
+    reader = settings.build / "bench/read_rows"
     nodes = ",".join(f"n{node}" for node in range(1, ranks // RANKS_PER_NODE + 1, 2))
     reports: list[tuple[str, Command, Command]] = [
-        ("`report --by=category --modules=libm*`", ["--by=category", "--modules=libm*"], []),
-        ("`report -df --category=libm=IO`", ["-df", "--category=libm=IO"], []),
-        ("`report -df` on every second node", ["-df", f"--nodes={nodes}"], [nodes]),
+        ("`report --by=category --modules=libm*`", ["--by=category", "--modules=libm*"],
+         ["counts", experiment]),
+        ("`report -df --category=libm=IO`", ["-df", "--category=libm=IO"], ["counts", experiment]),
+        ("`report -df` on every second node", ["-df", f"--nodes={nodes}"],
+         ["counts", experiment, nodes]),
+        ("`report` on every second node", [f"--nodes={nodes}"], ["measures", experiment, nodes]),
     ]
-    for name, arguments, read_nodes in reports:
+    for name, arguments, rows in reports:
         ours, floor = [], []
         for _ in range(settings.repeats):
             ours.append(run([settings.lprof, "report", *arguments, experiment]).wall_s)
-            floor.append(run([reader, experiment, *read_nodes]).wall_s)
+            floor.append(run([reader, *rows]).wall_s)
         print_row(f"{ranks:,} ranks: {name}, s", ours, at_most=1)
-        print_row("the same beside reading its counts and discarding them, s", ours, floor)
+        print_row("the same beside reading its rows and discarding them, s", ours, floor)
 
 
 def merge_model(settings: Settings, real: str, ranks: int, what: str, most_mb: int) -> str:
