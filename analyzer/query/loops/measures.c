@@ -118,8 +118,8 @@ static void join(void *whole, void *data, const struct part *part)
 
 static const struct part_job joining = {create, destroy, add_part, join, .takes_blocks = true};
 
-struct scope_measures *scope_measures_create(const struct selection *selection,
-                                             const struct scope *scope, struct error *error)
+static struct scope_measures *join_measures(const struct selection *selection,
+                                            const struct scope *scope, struct error *error)
 {
     struct scope_measures *measures = create(NULL);
     /* Like time asleep, measurements are of the whole run, and unknown for a window of time. */
@@ -134,6 +134,22 @@ struct scope_measures *scope_measures_create(const struct selection *selection,
     if (parts_add_up(&joining, measures, selection, scope, error) < 0)
         g_clear_pointer(&measures, scope_measures_destroy);
     return measures;
+}
+
+/* The selection keeps those of all its threads, because several rankings may ask for them. */
+struct scope_measures *scope_measures_create(const struct selection *selection,
+                                             const struct scope *scope, struct error *error)
+{
+    if (!scope_is_whole(selection, scope))
+        return join_measures(selection, scope, error);
+    struct scope_measures *kept = selection_result(selection, "loop measures");
+    if (!kept && (kept = join_measures(selection, scope, error)))
+        selection_keep_result(selection, "loop measures", kept, destroy);
+    if (!kept)
+        return NULL;
+    struct scope_measures *shared = g_new(struct scope_measures, 1);
+    *shared = (struct scope_measures){.by_loop = g_hash_table_ref(kept->by_loop)};
+    return shared;
 }
 
 void scope_measures_destroy(struct scope_measures *measures)
