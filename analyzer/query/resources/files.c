@@ -101,17 +101,18 @@ static GHashTable *inclusive_seconds(const struct costs *costs, const GArray *us
     GHashTable *times = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (guint i = 0; i < uses->len; i++)
         g_hash_table_insert(times, GUINT_TO_POINTER(ROW(uses, use, i)->site), g_new0(double, 1));
+    /* For each listed context, the sum of the nearest site from there up, or NULL. */
+    g_autofree double **sums = g_new(double *, experiment->contexts->len);
     for (guint i = 0; i < costs->contexts->len; i++) {
         uint32_t context = g_array_index(costs->contexts, uint32_t, i);
+        uint32_t parent = ROW(experiment->contexts, context, context)->parent;
+        sums[context] = g_hash_table_lookup(times, GUINT_TO_POINTER(context));
+        if (!sums[context] && parent != NO_ROW)
+            sums[context] = sums[parent];
         const double *own = costs_own(costs, context);
         bool is_io = context_function(experiment, context)->category == CATEGORY_IO;
-        double time_ns = own[MEASURE_TIME_NS] + (is_io ? own[MEASURE_BLOCKED_NS] : 0);
-        double *sum = NULL;
-        for (; time_ns > 0 && !sum && context != NO_ROW;
-             context = ROW(experiment->contexts, context, context)->parent)
-            sum = g_hash_table_lookup(times, GUINT_TO_POINTER(context));
-        if (sum)
-            *sum += seconds(time_ns);
+        if (sums[context])
+            *sums[context] += seconds(own[MEASURE_TIME_NS] + (is_io ? own[MEASURE_BLOCKED_NS] : 0));
     }
     return times;
 }

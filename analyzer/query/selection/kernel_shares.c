@@ -17,6 +17,18 @@ bool kernel_shares_may_be_sampled(const struct experiment *experiment, const uin
     return experiment->totals->len == 0;
 }
 
+/* A thread's counts of one metric lie together. */
+static struct count_span counts_of(const struct count *counts, uint32_t count, enum metric metric)
+{
+    uint32_t first = 0;
+    while (first < count && counts[first].metric != metric)
+        first++;
+    uint32_t end = first;
+    while (end < count && counts[end].metric == metric)
+        end++;
+    return (struct count_span){counts + first, end - first};
+}
+
 int kernel_shares_read(struct kernel_shares *shares, const struct selection *selection,
                        const struct thread *thread, struct error *error)
 {
@@ -24,30 +36,27 @@ int kernel_shares_read(struct kernel_shares *shares, const struct selection *sel
     if (!selection->may_have_kernel_samples ||
         (double)thread->system_ns < LEAST_KERNEL_SHARE * (double)thread->cpu_ns)
         return 0;
-    shares->counts = experiment_counts(selection->experiment, thread, error);
-    shares->count_rows = thread->count_rows;
-    return shares->counts ? 0 : -1;
+    const struct count *counts = experiment_counts(selection->experiment, thread, error);
+    if (!counts)
+        return -1;
+    shares->user = counts_of(counts, thread->count_rows, METRIC_USER_SAMPLES);
+    shares->system = counts_of(counts, thread->count_rows, METRIC_SYSTEM_SAMPLES);
+    return 0;
 }
 
-static int by_metric_and_context(const void *first, const void *second)
+static int by_context(const void *context, const void *count)
 {
-    const struct count *a = first, *b = second;
-    return smaller_first(a->metric, b->metric) ?: smaller_first(a->context, b->context);
+    return smaller_first(*(const uint32_t *)context, ((const struct count *)count)->context);
 }
 
-static double count_samples(const struct kernel_shares *shares, enum metric metric,
-                            uint32_t context)
+static double count_samples(struct count_span span, uint32_t context)
 {
-    const struct count wanted = {.context = context, .metric = metric};
-    const struct count *found =
-        bsearch(&wanted, shares->counts, shares->count_rows, sizeof wanted, by_metric_and_context);
+    const struct count *found = bsearch(&context, span.rows, span.count, sizeof *found, by_context);
     return found ? (double)found->value : 0;
 }
 
 double kernel_shares_search(const struct kernel_shares *shares, uint32_t context)
 {
-    double in_kernel = count_samples(shares, METRIC_SYSTEM_SAMPLES, context);
-    return in_kernel > 0
-               ? in_kernel / (in_kernel + count_samples(shares, METRIC_USER_SAMPLES, context))
-               : 0;
+    double in_kernel = count_samples(shares->system, context);
+    return in_kernel > 0 ? in_kernel / (in_kernel + count_samples(shares->user, context)) : 0;
 }

@@ -5,11 +5,15 @@
 #include "analyzer/query/categories.h"
 #include "analyzer/query/selection/scope.h"
 
+struct count_span {
+    const struct count *rows;
+    uint32_t count;
+};
+
 /* Valid until the experiment's counts are read again. Its members are private. */
 struct kernel_shares {
     const uint8_t *categories;
-    const struct count *counts;
-    uint32_t count_rows;
+    struct count_span user, system; /* the thread's samples in either mode */
 };
 
 /* False if the stored totals show that no sample of any thread was taken in the kernel.
@@ -27,5 +31,5 @@ static inline double kernel_shares_of(const struct kernel_shares *shares, uint32
 {
     if (shares->categories[context] == UNATTRIBUTED)
         return 1;
-    return shares->counts ? kernel_shares_search(shares, context) : 0;
+    return shares->system.count ? kernel_shares_search(shares, context) : 0;
 }
