@@ -89,6 +89,8 @@ int schema_check_rows(const struct schema_table *tables, unsigned table, const c
     const struct schema_table *layout = &tables[table];
     if (table == SCHEMA_HEADER_TABLE && count != 1)
         return error_set(error, "\"%s\" does not have exactly one row", layout->name);
+    if (count == 0)
+        return 0;
     for (unsigned i = 0; i < layout->column_count; i++) {
         const struct schema_column *column = &layout->columns[i];
         if (column->rule == RULE_ANY)
