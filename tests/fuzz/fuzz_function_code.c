@@ -22,7 +22,9 @@ static void check_loops(const struct function_loops *loops)
 
 static void walk_instructions(const struct listing *listing)
 {
-    struct assembly_writer *writer = assembly_writer_create(listing);
+    struct error error;
+    struct assembly_writer *writer = assembly_writer_create(listing, &error);
+    g_assert_nonnull(writer);
     struct slicer *slicer = slicer_create(listing);
     for (uint32_t i = 0; i < listing->count; i++) {
         g_assert_nonnull(assembly_text(writer, i));
