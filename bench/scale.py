@@ -26,6 +26,10 @@ def subcommands(settings: Settings, experiment: str) -> dict[str, Command]:
         "report -df --ranks=0-49999": ["report", "-df", "--ranks=0-49999", experiment],
         "report -df --last=60": ["report", "-df", "--last=60", experiment],
         "report -df --time=0-1800": ["report", "-df", "--time=0-1800", experiment],
+        "report -df --time=0-3500": ["report", "-df", "--time=0-3500", experiment],
+        "report --time=0-1800": ["report", "--time=0-1800", experiment],
+        "report --by=mpi-site --time=0-1800":
+            ["report", "--by=mpi-site", "--time=0-1800", experiment],
         "report --by=cause --last=60": ["report", "--by=cause", "--last=60", experiment],
         "report --by=mpi-site": ["report", "--by=mpi-site", experiment],
         "report --by=cause": ["report", "--by=cause", experiment],
@@ -36,6 +40,8 @@ def subcommands(settings: Settings, experiment: str) -> dict[str, Command]:
         "summary": ["summary", experiment],
         "annotate": ["annotate", experiment, f"--loop={loops['rows'][0]['loop_id']}"],
         "compare": ["compare", experiment, experiment],
+        "compare --scaling=weak --inclusive":
+            ["compare", "--scaling=weak", "--inclusive", experiment, experiment],
         "html": ["html", experiment, "-o", "report.html"],
         "export --format=folded": ["export", "--format=folded", experiment],
         "export --format=callgrind": ["export", "--format=callgrind", experiment],
