@@ -14,13 +14,22 @@ struct spread_tally {
     bool is_listed; /* in `tallied` */
 };
 
+/* One thread's time in one group. Successive amounts often have one group. They go to several sums
+ * in turn, so that an addition need not wait for the one before it. */
+struct group_time {
+    double parts_ns[4];
+};
+
 struct spreads {
     const struct grouping *grouping;
     struct spread_tally *tallies;
     GArray *tallied;         /* the groups to clear */
     GArray *working_threads; /* the first thread of each row or block added so far */
     uint32_t working_count;  /* how many threads those stand for */
-    double *thread_ns;       /* one thread's time by group; one more element is for no group */
+
+    /* For the thread in hand. The first two have one more element, for no group. */
+    struct group_time *group_times;
+    bool *has_time;
     uint32_t *thread_groups;
 };
 
@@ -31,7 +40,8 @@ struct spreads *spreads_create(const struct grouping *grouping)
     spreads->tallies = g_new0(struct spread_tally, grouping->groups->len);
     spreads->tallied = g_array_new(false, false, sizeof(uint32_t));
     spreads->working_threads = g_array_new(false, false, sizeof(uint32_t));
-    spreads->thread_ns = g_new0(double, grouping->groups->len + 1);
+    spreads->group_times = g_new0(struct group_time, grouping->groups->len + 1);
+    spreads->has_time = g_new0(bool, grouping->groups->len + 1);
     spreads->thread_groups = g_new(uint32_t, grouping->groups->len + 2);
     return spreads;
 }
@@ -41,7 +51,8 @@ void spreads_destroy(struct spreads *spreads)
     g_free(spreads->tallies);
     g_array_unref(spreads->tallied);
     g_array_unref(spreads->working_threads);
-    g_free(spreads->thread_ns);
+    g_free(spreads->group_times);
+    g_free(spreads->has_time);
     g_free(spreads->thread_groups);
     g_free(spreads);
 }
@@ -99,21 +110,23 @@ static void add_position(struct spreads *spreads, uint32_t thread, uint32_t size
     spreads->working_count += size;
 }
 
-/* Fills `thread_ns`, and returns how many groups it has listed in `thread_groups`. It runs on every
- * count of a job, so no branch depends on the group. */
+/* Fills `group_times`, and returns how many groups it has listed in `thread_groups`. It runs on
+ * every count of a job, so no branch depends on the group. */
 static uint32_t sum_by_group(struct spreads *spreads, const struct amount_list *times)
 {
     const uint32_t *owners = spreads->grouping->owners;
     const struct total *rows = times->rows;
-    double *thread_ns = spreads->thread_ns;
+    struct group_time *group_times = spreads->group_times;
+    bool *has_time = spreads->has_time;
     uint32_t *groups = spreads->thread_groups;
     uint32_t rest = spreads->grouping->groups->len, count = 0;
-    thread_ns[rest] = 1; /* so that it is never listed */
+    has_time[rest] = true; /* so that it is never listed */
     for (uint32_t i = 0, end = times->count; i < end; i++) {
         uint32_t group = MIN(owners[rows[i].context], rest);
         groups[count] = group;
-        count += !(thread_ns[group] > 0);
-        thread_ns[group] += rows[i].amount;
+        count += !has_time[group];
+        has_time[group] = true;
+        group_times[group].parts_ns[i % 4] += rows[i].amount;
     }
     return count;
 }
@@ -137,14 +150,17 @@ void spreads_add_thread(struct spreads *spreads, uint32_t thread, bool is_workin
     for (uint32_t i = 0; i < group_count; i++) {
         uint32_t group = spreads->thread_groups[i];
         struct spread_tally *tally = tally_of(spreads, group);
-        double row_ns = spreads->thread_ns[group], each_ns = size == 1 ? row_ns : row_ns / size;
+        const double *parts = spreads->group_times[group].parts_ns;
+        double row_ns = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+        double each_ns = size == 1 ? row_ns : row_ns / size;
         struct spread even = {each_ns, each_ns, each_ns, .min_thread = thread,
                               .max_thread = thread};
         tally->threads += size;
         tally->total_ns += row_ns;
         if (is_working)
             tally_working(tally, &even, size, spreads->working_threads->len);
-        spreads->thread_ns[group] = 0;
+        spreads->group_times[group] = (struct group_time){0};
+        spreads->has_time[group] = false;
     }
     if (is_working)
         add_position(spreads, thread, size);
