@@ -70,19 +70,18 @@ static void charge_locks(struct causes *causes, const struct team_region *region
 }
 
 struct function_time {
-    uint32_t key; /* the function plus one */
     double all_ns, own_ns;
 };
 
-/* A hash table that is never full; its `room` is a power of two. */
-static struct function_time *find_function(struct function_time *table, size_t room,
-                                           uint32_t function)
+/* One for each function. Whoever uses them leaves them zero. */
+static struct function_time *function_times_of(const struct selection *selection)
 {
-    size_t at = function & (room - 1);
-    while (table[at].key && table[at].key != function + 1)
-        at = (at + 1) & (room - 1);
-    table[at].key = function + 1;
-    return &table[at];
+    struct function_time *times = selection_result(selection, "function times");
+    if (!times) {
+        times = g_new0(struct function_time, selection->experiment->functions->len);
+        selection_keep_result(selection, "function times", times, g_free);
+    }
+    return times;
 }
 
 /* Weighs each context by how much longer than the average thread a late one spends in its function.
@@ -91,15 +90,14 @@ static double weigh_excess(struct causes *causes, const struct team_region *regi
 {
     size_t count = (size_t)(region->end - region->times);
     g_autofree struct function_time **functions = g_new0(struct function_time *, count);
-    const size_t room = (size_t)2 << g_bit_storage(MIN(count, causes->experiment->functions->len));
-    g_autofree struct function_time *by_function = g_new0(struct function_time, room);
+    struct function_time *by_function = function_times_of(causes->team->selection);
     double members = 0, work_ns = 0, explained_ns = 0;
     for (const struct team_time *time = region->times; time < region->end; time++) {
         members += time == region->times || time->member != time[-1].member;
         if (!is_work(time))
             continue;
-        struct function_time *function = find_function(
-            by_function, room, context_location(causes->experiment, time->context)->function);
+        struct function_time *function =
+            &by_function[context_location(causes->experiment, time->context)->function];
         function->all_ns += time->wall_ns;
         functions[time - region->times] = function;
         work_ns += time->wall_ns;
@@ -124,6 +122,9 @@ static double weigh_excess(struct causes *causes, const struct team_region *regi
             if (functions[i])
                 functions[i]->own_ns = 0;
     }
+    for (size_t i = 0; i < count; i++)
+        if (functions[i])
+            functions[i]->all_ns = 0;
     return explained_ns;
 }
 
