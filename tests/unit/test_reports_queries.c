@@ -1,4 +1,5 @@
 /* The queries against plain references that walk every count's whole chain. */
+#include "analyzer/query/compare/inclusive_times.h"
 #include "analyzer/query/costs/group_sums.h"
 #include "analyzer/query/figures.h"
 #include "analyzer/query/loops/measures.h"
@@ -619,6 +620,56 @@ static void parts_and_blocks_give_what_one_pass_does(void **state G_GNUC_UNUSED)
     }
 }
 
+static double elapsed_beneath(const struct experiment *experiment, enum grouping_kind kind,
+                              uint32_t group, const struct selected_thread *selected)
+{
+    const struct thread *thread = ROW(experiment->threads, thread, selected->thread);
+    const struct ranking_row row = {.group = group};
+    double stretch = 1 + fmax(selected->preempted_ns, 0) / MAX(selected->cpu_ns, 1), sum_ns = 0;
+    for (uint32_t i = 0; i < thread->count_rows; i++) {
+        const struct count *count = ROW(experiment->counts, count, thread->first_count + i);
+        uint32_t at = count->context;
+        while (at != NO_ROW &&
+               !holds(experiment, kind, &row, context_location(experiment, at), true))
+            at = ROW(experiment->contexts, context, at)->parent;
+        if (at != NO_ROW)
+            sum_ns += count->metric == METRIC_BLOCKED_NS ? (double)count->value
+                                                         : stretch * count_ns(thread, count);
+    }
+    return seconds(sum_ns);
+}
+
+static void slowest_inclusive_times_match_the_reference(void **state G_GNUC_UNUSED)
+{
+    unsigned timed_loops = 0;
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        struct experiment *experiment = random_experiment(seed, 3 * CONTEXTS);
+        struct selection *selection = selection_create(experiment, NULL, &error);
+        if (seed % 2)
+            selection->part_rows = 20 * (uint64_t)seed;
+        struct scope whole = selection_whole(selection);
+        g_autofree double *slowest_s = inclusive_times_slowest(selection, &error);
+        uint32_t functions = experiment->functions->len;
+        for (uint32_t group = 0; group < functions + experiment->loops->len; group++) {
+            bool is_loop = group >= functions;
+            double most_s = 0;
+            for (uint32_t i = 0; i < whole.count; i++) {
+                const struct selected_thread *thread = scope_thread(selection, &whole, i);
+                if (scope_thread_is_working(selection, &whole, i) && !thread->is_helper)
+                    most_s =
+                        fmax(most_s, elapsed_beneath(experiment,
+                                                     is_loop ? GROUP_BY_LOOP : GROUP_BY_FUNCTION,
+                                                     is_loop ? group - functions : group, thread));
+            }
+            assert_close(slowest_s[group], most_s);
+            timed_loops += is_loop && most_s > 0;
+        }
+        selection_destroy(selection);
+        experiment_destroy(experiment);
+    }
+    assert_true(timed_loops > SEEDS);
+}
+
 /* Each process has a block here, so the counts are wiped. */
 static void blocks_spare_the_counts(void **state G_GNUC_UNUSED)
 {
@@ -698,6 +749,7 @@ int main(void)
         cmocka_unit_test(stored_results_hold_until_a_rule_moves_time),
         cmocka_unit_test(stored_results_give_what_the_counts_do),
         cmocka_unit_test(parts_and_blocks_give_what_one_pass_does),
+        cmocka_unit_test(slowest_inclusive_times_match_the_reference),
         cmocka_unit_test(blocks_spare_the_counts),
         cmocka_unit_test(one_pass_serves_the_heading_and_the_rankings),
         cmocka_unit_test(whatever_passes_validation_can_be_queried),

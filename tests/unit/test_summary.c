@@ -681,6 +681,29 @@ static void a_run_that_was_sampled_in_part_blames_no_function(void **state)
                 "efficiency of 100%. two was sampled only in the window from 0.000 s to 1.00 s");
 }
 
+/* Rank 778 is not the slowest overall, and sleeps where the others do not. */
+static void inclusive_scaling_finds_one_straggler_among_thousands(void **state)
+{
+    (void)state;
+    RANK(0, 0, .work = 8, .other_work = 1, .mpi = 1);
+    const struct summary *one = summarise(NULL);
+    for (uint32_t rank = 0; rank < 3000; rank++)
+        if (rank == 778)
+            RANK(rank / 8, rank, .work = 1, .other_work = 3, .mpi = 1, .asleep_in_mpi = 5);
+        else
+            RANK(rank / 8, rank, .work = 8, .other_work = 1, .mpi = 1);
+    struct error error;
+    const struct compared_run runs[] = {{.path = "one", .summary = one},
+                                        {.path = "many", .summary = summarise(NULL)}};
+    struct comparison *comparison = comparison_create_inclusive(runs, 2, SCALING_WEAK, &error);
+    const struct compared_row *rows = ROW(comparison->functions, compared_row, 0);
+    assert_string_equal(rows[0].function, "MPI_Wait");
+    assert_close(rows[0].cells[1].time_s, 6);
+    assert_string_equal(rows[1].function, "other_work");
+    assert_close(rows[1].cells[1].time_s, 3);
+    comparison_destroy(comparison);
+}
+
 static void flags_tell_the_optimisation(void **state)
 {
     (void)state;
@@ -744,6 +767,7 @@ int main(void)
         TEST(scaling_blames_the_cause_and_not_the_wait),
         TEST(scaling_tells_serial_from_uneven_and_serialised_code),
         TEST(a_run_that_was_sampled_in_part_blames_no_function),
+        TEST(inclusive_scaling_finds_one_straggler_among_thousands),
         TEST(flags_tell_the_optimisation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -221,25 +221,14 @@ static void add_inclusive(struct compared_cell *cell, const struct compared_run 
     cell->time_s += slowest_s ? slowest_s[from->group] : from->inclusive_s;
 }
 
-static int add_ranking(struct comparison *comparison, unsigned index, enum compared_kind kind,
-                       const uint32_t *identities, struct error *error)
+static void add_ranking(struct comparison *comparison, unsigned index, enum compared_kind kind,
+                        const uint32_t *identities, const double *slowest_s)
 {
     const struct compared_run *run = ROW(comparison->runs, compared_run, index);
     bool is_loop = kind == COMPARED_LOOP;
     GArray *rows = is_loop ? comparison->loops : comparison->functions;
     const struct table *table =
         ranking_table(is_loop ? run->summary->loops : run->summary->functions);
-    g_autofree double *slowest_s = NULL;
-    if (comparison->is_inclusive && experiment_of(run)->run.backtrace == BACKTRACE_OFF)
-        return error_set(error, "%s has no call chains: it was collected with btm=off", run->path);
-    if (comparison->is_inclusive && comparison->scaling != SCALING_NONE) {
-        const struct efficiency *efficiency = &run->summary->efficiency;
-        slowest_s = inclusive_times_slowest(
-            run->summary->selection, is_loop ? GROUP_BY_LOOP : GROUP_BY_FUNCTION,
-            efficiency->is_known ? efficiency->slowest.scope.first : 0, error);
-        if (!slowest_s)
-            return -1;
-    }
     for (unsigned i = 0; i < table->rows->len; i++) {
         const struct ranking_row *from = table_row(table, i);
         uint32_t function =
@@ -256,6 +245,23 @@ static int add_ranking(struct comparison *comparison, unsigned index, enum compa
         else
             add_to_cell(&row->cells[index], comparison, run, from, function);
     }
+}
+
+static int add_rankings(struct comparison *comparison, unsigned index, const uint32_t *functions,
+                        const uint32_t *loops, struct error *error)
+{
+    const struct compared_run *run = ROW(comparison->runs, compared_run, index);
+    if (comparison->is_inclusive && experiment_of(run)->run.backtrace == BACKTRACE_OFF)
+        return error_set(error, "%s has no call chains: it was collected with btm=off", run->path);
+    g_autofree double *slowest_s = NULL;
+    if (comparison->is_inclusive && comparison->scaling != SCALING_NONE) {
+        slowest_s = inclusive_times_slowest(run->summary->selection, error);
+        if (!slowest_s)
+            return -1;
+    }
+    add_ranking(comparison, index, COMPARED_FUNCTION, functions, slowest_s);
+    add_ranking(comparison, index, COMPARED_LOOP, loops,
+                slowest_s ? slowest_s + experiment_of(run)->functions->len : NULL);
     return 0;
 }
 
@@ -440,8 +446,7 @@ static struct comparison *create(const struct compared_run *runs, unsigned count
         g_autofree uint32_t *loops = NULL;
         identities_assign(identities, experiment_of(ROW(comparison->runs, compared_run, i)),
                           &functions, &loops);
-        has_failed = add_ranking(comparison, i, COMPARED_FUNCTION, functions, error) < 0 ||
-                     add_ranking(comparison, i, COMPARED_LOOP, loops, error) < 0 ||
+        has_failed = add_rankings(comparison, i, functions, loops, error) < 0 ||
                      find_openmp_waits(comparison, i, functions, loops, error) < 0;
     }
     identities_destroy(identities);

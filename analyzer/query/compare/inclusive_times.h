@@ -1,10 +1,8 @@
 /* How long each function or loop takes with all that it calls, and with its waits. */
 #pragma once
 
-#include "analyzer/query/costs/grouping.h"
+#include "analyzer/query/selection/selection.h"
 
-/* By function or loop: the elapsed seconds of the thread that spends longest beneath it.
- * Of a large job, it looks at evenly spaced processes and at that of `wanted_thread`, an
- * index into the selection's threads. To be freed. */
-double *inclusive_times_slowest(const struct selection *selection, enum grouping_kind kind,
-                                uint32_t wanted_thread, struct error *error);
+/* For each function and then for each loop: the elapsed seconds of the working thread that spends
+ * longest beneath it. No stored sum tells this, so all counts are read. To be freed. */
+double *inclusive_times_slowest(const struct selection *selection, struct error *error);
