@@ -60,16 +60,19 @@ static inline struct cursor cursor_split(struct cursor *cursor, size_t size)
     return (struct cursor){.at = bytes, .left = bytes ? size : 0, .failed = cursor->failed};
 }
 
-/* DWARF's unsigned integer of variable length. Bits past the 64th are dropped. */
+/* DWARF's unsigned integer of variable length. It may have ten bytes, which hold 64 bits. */
 static inline uint64_t cursor_uleb128(struct cursor *cursor)
 {
     uint64_t value = 0;
-    for (size_t shift = 0;; shift += 7) {
+    for (size_t shift = 0; shift < 64; shift += 7) {
         uint64_t byte = cursor_integer(cursor, 1);
-        value |= shift < 64 ? (byte & 0x7f) << shift : 0;
+        value |= (byte & 0x7f) << shift;
         if (!(byte & 0x80))
             return value;
     }
+    cursor->failed = true;
+    cursor->left = 0;
+    return 0;
 }
 
 /* A string with its terminator, or "". */

@@ -1,9 +1,11 @@
 /* The unwind rules that are derived from code must match the compiler's tables, over the whole C
- * library. */
+ * library. A damaged table must give no rule. */
 #include "binary/instruction.h"
 #include "collector/unwind/module.h"
+#include "collector/unwind/table_row.h"
 
 #include <dlfcn.h>
+#include <dwarf.h>
 #include <glib.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -107,11 +109,34 @@ static void prologues_agree_with_tables(void **state G_GNUC_UNUSED)
     assert_mostly_right(compare_in_library(module_prologue_rule));
 }
 
+/* Whether a rule is accepted that names register 5 in an operand of `size` bytes. */
+static bool accepts_padded_register(size_t size)
+{
+    uint8_t instructions[32] = {DW_CFA_register, REGISTER_FP, 5};
+    for (size_t i = 0; i + 1 < size; i++)
+        instructions[2 + i] |= 0x80;
+    const struct frame_entry entry = {.code = {0x1000, 0x20},
+                                      .code_alignment = 1,
+                                      .data_alignment = -8,
+                                      .return_column = REGISTER_RETURN_COLUMN,
+                                      .instructions = cursor_over(instructions, 2 + size)};
+    struct table_row row;
+    return table_row_extract(&entry, entry.code.address, &row);
+}
+
+/* libunwind folds bits beyond the 64th into the number, which it then uses as an index. */
+static void operands_of_more_than_64_bits_are_damage(void **state G_GNUC_UNUSED)
+{
+    for (size_t size = 1; size <= 20; size++)
+        assert_int_equal(accepts_padded_register(size), size <= 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(epilogues_agree_with_tables),
         cmocka_unit_test(prologues_agree_with_tables),
+        cmocka_unit_test(operands_of_more_than_64_bits_are_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
