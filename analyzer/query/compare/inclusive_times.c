@@ -5,8 +5,6 @@
 #include "analyzer/query/selection/amounts.h"
 #include "analyzer/query/selection/parts.h"
 
-#include <math.h>
-
 enum {
     BATCH_THREADS = 8
 };
@@ -110,7 +108,6 @@ static void finish_batch(const struct inclusive_sums *sums)
     }
 }
 
-/* Waits for a CPU are spread evenly over what a thread runs. */
 static int add(void *sums, const struct part *part, struct error *error)
 {
     unsigned members = 0;
@@ -121,8 +118,7 @@ static int add(void *sums, const struct part *part, struct error *error)
         struct amounts amounts;
         if (selection_amounts(&amounts, part->selection, thread->thread, error) < 0)
             return -1;
-        double stretch = 1 + fmax(thread->preempted_ns, 0) / MAX(thread->cpu_ns, 1);
-        add_amounts(sums, members, &amounts.times, stretch);
+        add_amounts(sums, members, &amounts.times, selected_thread_stretch(thread));
         add_amounts(sums, members, &amounts.sleeps, 1);
         members = (members + 1) % BATCH_THREADS;
         if (members == 0)

@@ -8,6 +8,8 @@
 #include "analyzer/query/selection/filter.h"
 #include "h5schema/experiment.h"
 
+#include <math.h>
+
 enum thread_role {
     ROLE_ORDINARY,
     ROLE_RANK_MAIN,     /* the main thread of a rank */
@@ -33,6 +35,12 @@ struct selected_thread {
      * A helper may still use enough CPU time to be a working thread. */
     bool is_helper;
 };
+
+/* Turns the thread's CPU time into elapsed time, by spreading its waits for a CPU evenly. */
+static inline double selected_thread_stretch(const struct selected_thread *thread)
+{
+    return 1 + fmax(thread->preempted_ns, 0) / MAX(thread->cpu_ns, 1);
+}
 
 /* All zero if the thread spent no time in that category. */
 struct share thread_share(const struct selected_thread *thread, enum category category);
